@@ -4,6 +4,8 @@
 
 #include "reports/report.h"
 
+enum { HK_MOST_PLOTTED = 8 };
+
 void hk_gnuplot_number(GString *script, const char *name, double value);
 void hk_gnuplot_text(GString *script, const char *name, const char *text);
 /* From an array of JSON objects: `count_name` is their number, and each key becomes a gnuplot array. */
