@@ -110,7 +110,7 @@ static json_t *describe_counts(const json_t *counts)
                      "fp32", hk_json_number(flops_in(counts, 'f')), "has_other_flops",
                      flops_in(counts, 'h') > 0 || count_of(counts, "sm__pipe_tensor_cycles_active.sum") > 0,
                      "bytes", "L1", hk_json_number(count_of(counts, "l1tex__t_bytes.sum")), "L2",
-                     hk_json_number(count_of(counts, "lts__t_bytes.sum")), "memory",
+                     hk_json_number(32 * count_of(counts, "lts__t_sectors_srcunit_tex.sum")), "memory",
                      hk_json_number(count_of(counts, "dram__bytes.sum")));
 }
 

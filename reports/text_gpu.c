@@ -4,14 +4,21 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_LAUNCHES = 20, MOST_IN_FULL = 3, LONGEST_NAME = 40 };
+enum { MOST_LAUNCHES = 20, MOST_IN_FULL = 3, LONGEST_NAME = 40, LONGEST_HEADING = 300 };
 
+static const char *shortened(const char *name, int most)
+{
+    return g_utf8_strlen(name, -1) > most
+               ? hk_words("%.*s...", (int)(g_utf8_offset_to_pointer(name, most - 3) - name), name)
+               : name;
+}
+
+/* A long name loses its namespaces first. */
 const char *hk_launch_title(const json_t *launch)
 {
     const char *name = hk_words_plain(hk_json_text_at(launch, "function"));
-    bool is_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
-    return is_long ? hk_words("%.*s...", (int)(g_utf8_offset_to_pointer(name, LONGEST_NAME - 3) - name), name)
-                   : name;
+    const char *scope = g_strrstr_len(name, (gssize)strcspn(name, "<"), "::");
+    return shortened(scope && g_utf8_strlen(name, -1) > LONGEST_NAME ? scope + 2 : name, LONGEST_NAME);
 }
 
 static const char *or_dash(const json_t *object, const char *path, const char *(*words)(double))
@@ -44,7 +51,8 @@ static void add_launch(GString *text, const json_t *launch)
 {
     const json_t *counted = hk_json_at(launch, "counted"), *source = hk_json_at(launch, "source"), *unused;
     const char *limit = hk_json_text_at(launch, "occupancy_limit"), *name;
-    g_string_append_printf(text, "\n%s\n", hk_launch_title(launch));
+    g_string_append_printf(text, "\n%s\n",
+                           shortened(hk_words_plain(hk_json_text_at(launch, "function")), LONGEST_HEADING));
     hk_text_row(text, "Launch",
                 json_number_value(json_array_get(hk_json_at(launch, "grid"), 0)) == 0
                     ? "of many shapes"

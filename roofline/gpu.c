@@ -151,6 +151,23 @@ static void find_occupancy(HkScope *scope, const HkKernel *kernel, const HkTraff
         time->occupancy.threads = along * across;
 }
 
+/* What plain code pays and the best might not: a cycle of L1 for each line of a request, a turn at L2 for
+ * each strided store, and the starting and retiring of blocks. */
+static void add_overheads(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
+                          double threads_each, HkGpuTime *time)
+{
+    const HkGpu *gpu = &scope->run->machine->gpu;
+    int along, across;
+    hk_gpu_block(scope, kernel, &along, &across);
+    double cycle = 1e-9 / scope->run->machine->clock_ghz / gpu->multiprocessors, *limits = time->limits;
+    limits[HK_GPU_L1] = MAX(limits[HK_GPU_L1], traffic->warp_lines * cycle / HK_WARP);
+    limits[HK_GPU_L2] =
+        MAX(limits[HK_GPU_L2], traffic->scattered_stores * gpu->scattered_store_cycles * cycle / HK_WARP);
+    limits[HK_GPU_OCCUPANCY] = MAX(limits[HK_GPU_OCCUPANCY] + threads_each * gpu->lone_block_cycles * cycle /
+                                                                  time->occupancy.threads,
+                                   threads_each * gpu->block_cycles * cycle / (along * across));
+}
+
 HkGpuTime hk_gpu_time(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic, bool is_best_case)
 {
     const HkRun *run = scope->run;
@@ -185,6 +202,9 @@ HkGpuTime hk_gpu_time(HkScope *scope, const HkKernel *kernel, const HkTraffic *t
     double launches_each = launches / MAX(traffic->iterations, 1);
     time.limits[HK_GPU_LAUNCH] =
         launches_each * (is_best_case ? gpu->graph_launch_seconds : gpu->stream_launch_seconds);
+    if (!is_best_case)
+        add_overheads(scope, kernel, traffic,
+                      isfinite(time.threads) ? MIN(time.threads * launches_each, 1) : 1, &time);
     double work = 0;
     for (HkGpuLimit limit = 0; limit < HK_GPU_LIMITS; limit++) {
         time.bound = time.limits[limit] > time.limits[time.bound] ? limit : time.bound;

@@ -120,8 +120,9 @@ HkMachine *hk_gpu_calibrate(const json_t *raw, const char *where, GError **error
     g_autofree char *name = name_for(device);
     json_t *gpu = json_copy(hk_json_at(raw, "gpu"));
     hk_json_set_text(gpu, "device", device);
-    json_object_set(gpu, "load_latency", hk_json_at(raw, "load_latency"));
-    json_object_set(gpu, "launch_seconds", hk_json_at(raw, "launch_seconds"));
+    for (const char *const *key = (const char *const[]){"load_latency", "launch_seconds", "cycles", NULL};
+         *key; key++)
+        json_object_set(gpu, *key, hk_json_at(raw, *key));
     json_t *machine = json_pack(
         "{si ss ss+ sO si sb so s{} so s[ssss] s[] s{sO} s{ss ss ss} s{ss ss}}", "format", 1, "name", name,
         "description", device, ", as measured", "clock_ghz", hk_json_at(raw, "clock_ghz"), "line_bytes",

@@ -149,8 +149,7 @@ void hk_launches_join(const HkRequest *request, const HkUnit *unit, json_t *resu
     }
 }
 
-/* The plain roofline. The counts at L1 and L2 include what moves between a cache's own parts, so they bound
- * nothing. */
+/* The plain roofline, of memory and the peaks. */
 static json_t *counted_ceiling(const json_t *counted, const HkMachine *machine)
 {
     const HkLevel *memory = &machine->levels[HK_GPU_MEMORY];

@@ -137,7 +137,7 @@ static bool read_gpu(HkMachine *machine, const char *where, GError **error)
 {
     const json_t *gpu = json_object_get(machine->json, "gpu"),
                  *latency = json_object_get(gpu, "load_latency"),
-                 *launch = json_object_get(gpu, "launch_seconds");
+                 *launch = json_object_get(gpu, "launch_seconds"), *cycles = json_object_get(gpu, "cycles");
     machine->gpu =
         (HkGpu){(int)number_or(gpu, "multiprocessors", 0),
                 (int)number_or(gpu, "most_threads", 0),
@@ -147,7 +147,10 @@ static bool read_gpu(HkMachine *machine, const char *where, GError **error)
                 number_or(gpu, "reserved_shared_bytes", 0),
                 {number_or(latency, "L1", 0), number_or(latency, "L2", 0), number_or(latency, "memory", 0)},
                 number_or(launch, "graph", 0),
-                number_or(launch, "stream", 0)};
+                number_or(launch, "stream", 0),
+                number_or(cycles, "lone_block", 0),
+                number_or(cycles, "block", 0),
+                number_or(cycles, "scattered_store", 0)};
     return !gpu || (machine->level_count == 3 && machine->cores == 1 && machine->width_count == 1) ||
            hk_fail(error, where,
                    "a GPU has the levels L1, L2 and memory, and no \"cores\" or \"vector_bits\"; see "

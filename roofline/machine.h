@@ -41,6 +41,7 @@ typedef struct {
     double shared_bytes, reserved_shared_bytes;
     double load_latency_cycles[3];
     double graph_launch_seconds, stream_launch_seconds;
+    double lone_block_cycles, block_cycles, scattered_store_cycles; /* 0 if not given */
 } HkGpu;
 
 typedef struct {

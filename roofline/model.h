@@ -72,6 +72,8 @@ typedef struct {
     double compulsory_bytes;          /* each element read once and written once in a sweep */
     double working_set_bytes;         /* of the whole nest; NAN in a point-wise kernel */
     double inner_trips, iterations;   /* at the sizes given or assumed */
+    double warp_lines,
+        scattered_stores; /* on a GPU, the lines of a warp's requests, and of its strided stores */
     bool is_indirect;
     HkList warnings; /* char */
 } HkTraffic;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BANK_BYTES = 4, USUAL_BLOCK = 256 };
+enum { BANK_BYTES = 4, LINE_BYTES = 128, USUAL_BLOCK = 256 };
 
 bool hk_gpu_spreads(HkScope *scope, const HkLoop *loop)
 {
@@ -91,7 +91,8 @@ double hk_gpu_shared_bytes(const HkTraffic *traffic)
 /* The bytes that an array's requests move, for each byte that its threads ask for. */
 typedef struct {
     double least, expected, worst;
-    bool is_same_across; /* every warp of a block asks for the same elements */
+    bool is_same_across;         /* every warp of a block asks for the same elements */
+    double lines, strided_lines; /* of a warp's requests, for each byte that a thread asks for */
 } Waste;
 
 static bool is_same_across(HkScope *scope, const HkStream *stream, const HkLoop *warp)
@@ -125,8 +126,14 @@ static Waste waste_of(HkScope *scope, const HkArrayTraffic *array, const HkLoop 
         waste.expected += ratio, count++;
         waste.worst += own.is_scattered ? MAX(HK_SECTOR_BYTES / size, 1) : ratio;
         waste.is_same_across &= is_same_across(scope, stream, warp);
+        double lines = own.is_shared
+                           ? ratio * size / BANK_BYTES
+                           : ceil(MIN(along, HK_WARP) * MIN(own.stride_bytes, LINE_BYTES) / LINE_BYTES);
+        waste.lines += MAX(lines, 1) / size;
+        waste.strided_lines += !own.is_shared && own.stride_bytes >= LINE_BYTES ? lines / size : 0;
     }
-    return count ? (Waste){waste.least, waste.expected / count, waste.worst / count, waste.is_same_across}
+    return count ? (Waste){waste.least,          waste.expected / count, waste.worst / count,
+                           waste.is_same_across, waste.lines / count,    waste.strided_lines / count}
                  : (Waste){1, 1, 1, false};
 }
 
@@ -150,6 +157,8 @@ static void add_array(HkScope *scope, const HkKernel *kernel, HkTraffic *traffic
     levels[0] = (HkTransfer){asked.loaded * loads.expected, asked.written * stores.expected};
     add(&traffic->least[0], (HkTransfer){asked.loaded * loads.least, asked.written * stores.least});
     add(&traffic->worst[0], (HkTransfer){asked.loaded * loads.worst, asked.written * stores.worst});
+    traffic->warp_lines += asked.loaded * loads.lines + asked.written * stores.lines;
+    traffic->scattered_stores += asked.written * stores.strided_lines;
     if (hk_array_is_per_block(array->array)) {
         levels[1] = levels[2] = (HkTransfer){0, 0};
     } else {

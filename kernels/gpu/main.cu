@@ -7,6 +7,7 @@
 #include <math.h>
 #include <vector>
 
+enum { UNTIMED = 4 };
 static int size, launches, shared_bytes;
 
 template <typename T> static T *new_field(T value)
@@ -28,7 +29,7 @@ template <typename T> static void expect(const char *name, const T *element, dou
     }
 }
 
-/* The first two launches are left out of the time: one loads the code, and a profiler samples the other. */
+/* The first launches are left out of the time: one loads the code, and a profiler samples others. */
 template <typename... Parameters, typename... Arguments>
 static void run(const char *name, void (*kernel)(Parameters...), dim3 threads, Arguments... arguments)
 {
@@ -39,7 +40,7 @@ static void run(const char *name, void (*kernel)(Parameters...), dim3 threads, A
             kernel<<<grid, block, shared_bytes>>>(arguments...);
     };
     CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
-    launch(2);
+    launch(UNTIMED);
     printf("%s %.6g\n", name, event_seconds([&] { launch(launches); }) / launches);
 }
 
@@ -55,7 +56,7 @@ static void run_classics(void)
     run("transpose", transpose, dim3(n, n), n, a, c);
     expect("transpose", a + inner, 2);
     run("heron", heron, n * n, n * n, a, 32);
-    expect("heron", a + inner, sqrt(4.0 + 2 + launches));
+    expect("heron", a + inner, sqrt(4.0 + UNTIMED + launches));
     run("product", product, dim3(side, side), side, x, y, z);
     expect("product", x, 2.0 * side);
 }

@@ -6,12 +6,12 @@
 #include <cupti_target.h>
 #include <stdlib.h>
 
-static HkConfig configs[HK_MOST_DEVICES], *config;
+static HkConfig configs[HK_MOST_DEVICES][HK_SAMPLE_KINDS], *config;
 static CUpti_RangeProfiler_Object *profiler;
 static uint8_t *data;
 static size_t data_bytes;
 
-static CUptiResult configure(CUcontext context, CUdevice device)
+static CUptiResult configure(CUcontext context, CUdevice device, HkSample kind)
 {
     CUpti_Device_GetChipName_Params chip =
         HK_PARAMS(CUpti_Device_GetChipName_Params, .deviceIndex = (size_t)device);
@@ -28,7 +28,7 @@ static CUptiResult configure(CUcontext context, CUdevice device)
     status = available.pCounterAvailabilityImage ? cuptiProfilerGetCounterAvailability(&available)
                                                  : CUPTI_ERROR_OUT_OF_MEMORY;
     if (!status)
-        status = hk_config_make(config, chip.pChipName, available.pCounterAvailabilityImage);
+        status = hk_config_make(config, chip.pChipName, available.pCounterAvailabilityImage, kind);
     free(available.pCounterAvailabilityImage);
     if (status)
         hk_config_clear(config);
@@ -39,8 +39,8 @@ static CUptiResult start(void)
 {
     CUpti_RangeProfiler_GetCounterDataSize_Params size =
         HK_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, .pRangeProfilerObject = profiler,
-                  .pMetricNames = hk_metric_names, .numMetrics = config->metric_count, .maxNumOfRanges = 1,
-                  .maxNumRangeTreeNodes = 1);
+                  .pMetricNames = hk_metric_names + config->first_metric, .numMetrics = config->metric_count,
+                  .maxNumOfRanges = 1, .maxNumRangeTreeNodes = 1);
     CUptiResult status = cuptiRangeProfilerGetCounterDataSize(&size);
     if (!status && !(data = calloc(data_bytes = size.counterDataSize, 1)))
         status = CUPTI_ERROR_OUT_OF_MEMORY;
@@ -69,13 +69,13 @@ static CUptiResult release(CUptiResult status)
     return status;
 }
 
-CUptiResult hk_counters_begin(CUcontext context)
+CUptiResult hk_counters_begin(CUcontext context, HkSample kind)
 {
     CUdevice device;
     if (cuCtxGetDevice(&device) != CUDA_SUCCESS || device >= HK_MOST_DEVICES)
         return CUPTI_ERROR_INVALID_DEVICE;
-    config = &configs[device];
-    CUptiResult status = config->host ? CUPTI_SUCCESS : configure(context, device);
+    config = &configs[device][kind];
+    CUptiResult status = config->host ? CUPTI_SUCCESS : configure(context, device, kind);
     CUpti_RangeProfiler_Enable_Params enable = HK_PARAMS(CUpti_RangeProfiler_Enable_Params, .ctx = context);
     if (!status)
         status = cuptiRangeProfilerEnable(&enable);
@@ -97,9 +97,10 @@ CUptiResult hk_counters_end(double counts[HK_METRICS])
     if (!status && (!stop.isAllPassSubmitted || decode.numOfRangeDropped > 0))
         status = CUPTI_ERROR_NOT_READY;
     if (!status)
-        status = cuptiProfilerHostEvaluateToGpuValues(&HK_PARAMS(
-            CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = config->host,
-            .pCounterDataImage = data, .counterDataImageSize = data_bytes, .rangeIndex = 0,
-            .ppMetricNames = hk_metric_names, .numMetrics = config->metric_count, .pMetricValues = counts));
+        status = cuptiProfilerHostEvaluateToGpuValues(
+            &HK_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = config->host,
+                       .pCounterDataImage = data, .counterDataImageSize = data_bytes, .rangeIndex = 0,
+                       .ppMetricNames = hk_metric_names + config->first_metric,
+                       .numMetrics = config->metric_count, .pMetricValues = counts + config->first_metric));
     return release(status);
 }

@@ -10,8 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The first launch is timed, so that every kernel has a time, and it warms the caches for the second. */
-enum { SAMPLED_LAUNCH = 2, MOST_SAMPLES = 128, MOST_SAMPLES_OF_A_KERNEL = 4 };
+/* The first launch is timed, so that every kernel has a time. One launch after a sample warms the caches
+ * again. */
+enum { SAMPLED_LAUNCH = 2, MEMORY_SAMPLED_AFTER = 2, MOST_SAMPLES = 128, MOST_SAMPLES_OF_A_KERNEL = 4 };
 
 HkTally hk_tally;
 pthread_mutex_t hk_tally_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -71,6 +72,9 @@ static void find_arguments(HkLaunches *launches, CUfunction function)
 /* Kernels that talk to other processes cannot be replayed. */
 static bool is_due(const HkLaunches *launches)
 {
+    if (launches->is_counted)
+        return launches->requested == sampled_launch + MEMORY_SAMPLED_AFTER && !hk_tally.why_uncounted &&
+               isfinite(launches->counts[HK_DRAM_BYTES]);
     if (launches->requested != sampled_launch || hk_tally.why_uncounted || samples == MOST_SAMPLES ||
         launches->shape.grid[0] == 0 || strstr(launches->symbol, "nccl") ||
         strstr(launches->symbol, "nvshmem"))
@@ -125,7 +129,7 @@ static void before_launch(const CUpti_CallbackData *call)
     if (!due || captures > 0 || cuCtxSynchronize() != CUDA_SUCCESS)
         return;
     hk_trace_pause(true);
-    CUptiResult status = hk_counters_begin(call->context);
+    CUptiResult status = hk_counters_begin(call->context, due->is_counted ? HK_SAMPLE_MEMORY : HK_SAMPLE_ALL);
     sample = status ? NULL : due;
     if (status)
         hk_trace_pause(false), give_up_counting(status);
@@ -133,15 +137,17 @@ static void before_launch(const CUpti_CallbackData *call)
 
 static void end_sample(bool has_run)
 {
-    double counts[HK_METRICS] = {[HK_DRAM_BYTES] = NAN};
+    double counts[HK_METRICS];
+    memcpy(counts, sample->counts, sizeof counts);
+    counts[HK_DRAM_BYTES] = NAN;
     CUptiResult status = hk_counters_end(counts);
     hk_trace_pause(false);
     if (status && has_run)
         give_up_counting(status);
     pthread_mutex_lock(&hk_tally_lock);
     sample->sampled += has_run;
-    sample->is_counted = has_run && !status;
-    memcpy(sample->counts, counts, sizeof counts);
+    if (has_run && !status)
+        sample->is_counted = true, memcpy(sample->counts, counts, sizeof counts);
     pthread_mutex_unlock(&hk_tally_lock);
     sample = NULL;
 }

@@ -2,17 +2,18 @@
 
 #include <stdlib.h>
 
-static CUptiResult make(HkConfig *config, const char *chip, const uint8_t *available, size_t metric_count)
+static CUptiResult make(HkConfig *config, const char *chip, const uint8_t *available, size_t first,
+                        size_t end)
 {
     CUpti_Profiler_Host_Initialize_Params start =
         HK_PARAMS(CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
                   .pChipName = chip, .pCounterAvailabilityImage = available);
     CUptiResult status = cuptiProfilerHostInitialize(&start);
-    *config = (HkConfig){status ? NULL : start.pHostObject, metric_count};
+    *config = (HkConfig){status ? NULL : start.pHostObject, first, end - first};
     if (!status)
         status = cuptiProfilerHostConfigAddMetrics(
             &HK_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, .pHostObject = config->host,
-                       .ppMetricNames = hk_metric_names, .numMetrics = metric_count));
+                       .ppMetricNames = hk_metric_names + first, .numMetrics = end - first));
     CUpti_Profiler_Host_GetConfigImageSize_Params size =
         HK_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params, .pHostObject = config->host);
     if (!status)
@@ -26,12 +27,14 @@ static CUptiResult make(HkConfig *config, const char *chip, const uint8_t *avail
                          : CUPTI_ERROR_OUT_OF_MEMORY;
 }
 
-CUptiResult hk_config_make(HkConfig *config, const char *chip, const uint8_t *available)
+CUptiResult hk_config_make(HkConfig *config, const char *chip, const uint8_t *available, HkSample kind)
 {
-    if (make(config, chip, available, HK_METRICS) == CUPTI_SUCCESS)
+    if (kind == HK_SAMPLE_MEMORY)
+        return make(config, chip, available, HK_DRAM_BYTES, HK_METRICS);
+    if (make(config, chip, available, 0, HK_METRICS) == CUPTI_SUCCESS)
         return CUPTI_SUCCESS;
     hk_config_clear(config);
-    return make(config, chip, available, HK_DRAM_BYTES);
+    return make(config, chip, available, 0, HK_DRAM_BYTES);
 }
 
 void hk_config_clear(HkConfig *config)

@@ -206,14 +206,32 @@ __global__ void chase(void **at, long long *cycles)
     *cycles = at ? clock64() - start : 0;
 }
 
-/* A ring that is walked once misses L1, and misses L2 too if `evicted_bytes` were written since it was made.
- */
+/* Each walk starts with L1 empty. The first brings the ring into L2, where it stays for the second unless
+ * `evicted_bytes` are written in between. */
 static double load_latency(uint4 *a, unsigned links, uint4 *b, size_t evicted_bytes, long long *scratch)
 {
     link_ring<<<1, BLOCK>>>((void **)a, links, 1152 / sizeof(void *));
+    chase<<<1, 1>>>((void **)a, scratch);
     fill<<<1024, BLOCK>>>(b, evicted_bytes / sizeof *b);
     chase<<<1, 1>>>((void **)a, scratch);
     return (double)fetch<long long>(scratch) / CHASES;
+}
+
+/* Neighbouring threads store `stride` words apart. */
+__global__ void mark(double *to, unsigned stride, unsigned words)
+{
+    unsigned i = (blockIdx.x * blockDim.x + threadIdx.x) % words, rows = words / stride;
+    to[i % rows * stride + i / rows] = 1;
+}
+
+/* Cycles of a multiprocessor for each block of stores that stay in L2. */
+static double block_cycles(uint4 *a, unsigned stride, int shared_bytes, double ghz)
+{
+    const int each = 1024;
+    CHECK(cudaFuncSetAttribute(mark, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    return 1e9 * ghz / each * best_seconds([&] {
+               mark<<<each * device.multiProcessorCount, BLOCK, shared_bytes>>>((double *)a, stride, 1 << 17);
+           });
 }
 
 __global__ void nothing(void)
@@ -268,8 +286,11 @@ int main(void)
            device.name, device.major, device.minor, device.l2CacheSize, device.multiProcessorCount,
            device.maxThreadsPerMultiProcessor, device.maxBlocksPerMultiProcessor,
            device.regsPerMultiprocessor, device.sharedMemPerMultiprocessor, device.reservedSharedMemPerBlock);
-    printf(" \"clock_ghz\": %.4g, \"rated_ghz\": %.4g,\n",
-           1e-9 * 5e7 / best_seconds([] { spin<<<1, 1>>>(50000000); }), clock_khz * 1e-6);
+    double ghz = 1e-9 * 5e7 / best_seconds([] { spin<<<1, 1>>>(50000000); });
+    printf(" \"clock_ghz\": %.4g, \"rated_ghz\": %.4g,\n", ghz, clock_khz * 1e-6);
+    printf(" \"cycles\": {\"lone_block\": %.4g", block_cycles(a, 1, (int)device.sharedMemPerBlockOptin, ghz));
+    printf(", \"block\": %.4g", block_cycles(a, 1, 0, ghz));
+    printf(", \"scattered_store\": %.4g},\n", block_cycles(a, 256, 0, ghz) / BLOCK);
     measure_bandwidth(a, b, bytes, scratch);
     printf(" \"load_latency\": {\"L1\": %.4g", load_latency(a, 4, b, 0, scratch));
     printf(", \"L2\": %.4g", load_latency(a, CHASES, b, 0, scratch));

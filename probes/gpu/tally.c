@@ -18,7 +18,7 @@ const char *hk_metric_names[HK_METRICS] = {THREAD_INSTRUCTIONS("dadd"),
                                            THREAD_INSTRUCTIONS("hfma"),
                                            "sm__pipe_tensor_cycles_active.sum",
                                            "l1tex__t_bytes.sum",
-                                           "lts__t_bytes.sum",
+                                           "lts__t_sectors_srcunit_tex.sum",
                                            "dram__bytes.sum"};
 
 static uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)

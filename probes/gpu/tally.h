@@ -22,7 +22,7 @@ typedef enum {
     HK_HFMA,
     HK_TENSOR,
     HK_L1_BYTES,
-    HK_L2_BYTES,
+    HK_L2_SECTORS,
     HK_DRAM_BYTES,
     HK_METRICS
 } HkMetric;

@@ -14,6 +14,7 @@ static CUpti_BuffersCallbackCompleteFunc take_buffer;
 static bool is_tracing;
 static int waits, samples_begun;
 static CUptiResult counters_answer;
+static HkSample sample_kind;
 
 // NOLINTBEGIN: the names and parameters are NVIDIA's
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
@@ -64,14 +65,16 @@ CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, siz
 }
 // NOLINTEND
 
-CUptiResult hk_counters_begin(CUcontext context)
+CUptiResult hk_counters_begin(CUcontext context, HkSample kind)
 {
     (void)context;
-    return samples_begun++, counters_answer;
+    return sample_kind = kind, samples_begun++, counters_answer;
 }
 CUptiResult hk_counters_end(double counts[HK_METRICS])
 {
-    return counts[HK_DFMA] = 42, CUPTI_SUCCESS;
+    if (sample_kind == HK_SAMPLE_ALL)
+        counts[HK_DFMA] = 42;
+    return counts[HK_DRAM_BYTES] = sample_kind == HK_SAMPLE_ALL ? 900 : 7, CUPTI_SUCCESS;
 }
 
 static void call(const char *function, const void *parameters, const char *symbol, CUpti_ApiCallbackSite site)
@@ -110,11 +113,13 @@ static HkLaunches *launch(const char *symbol, uint32_t blocks, int count)
     return hk_tally_find(&hk_tally, symbol, (HkShape){0, {blocks, 1, 1}, {32, 1, 1}, 0});
 }
 
-static void one_launch_is_counted_and_left_out_of_the_times(void **state)
+static void two_launches_are_counted_and_left_out_of_the_times(void **state)
 {
     (void)state;
     const HkLaunches *own = launch("k", 8, 10);
-    assert_true(own->timed == 9 && own->sampled == 1 && own->total_ns == 9000 && own->counts[HK_DFMA] == 42);
+    assert_true(own->timed == 8 && own->sampled == 2 && own->total_ns == 8000);
+    assert_true(own->counts[HK_DFMA] == 42 && own->counts[HK_DRAM_BYTES] == 7);
+    assert_true(launch("thrice", 8, 3)->counts[HK_DRAM_BYTES] == 900);
     assert_true(own->argument_count == 1 && own->arguments->is_constant && own->arguments->value == 77);
     assert_int_equal(launch("once", 8, 1)->timed, 1);
 }
@@ -154,7 +159,7 @@ static void forbidden_counters_are_tried_once_and_cost_no_launch(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_launch_is_counted_and_left_out_of_the_times),
+        cmocka_unit_test(two_launches_are_counted_and_left_out_of_the_times),
         cmocka_unit_test(few_shapes_of_a_kernel_are_sampled),
         cmocka_unit_test(nothing_waits_while_a_graph_is_captured),
         cmocka_unit_test(forbidden_counters_are_tried_once_and_cost_no_launch)};
