@@ -109,7 +109,7 @@ static GStrv split_off_flags(HkArguments *arguments, char **words)
         bool is_compilers = word != words && (*word)[0] == '-' && (*word)[1] &&
                             (strchr("DIUf", (*word)[1]) || hk_is_one_of(*word, "-r8 -i8 -cpp") ||
                              g_str_has_prefix(*word, "-std=")) &&
-                            strcmp(word[-1], "--cflags") != 0;
+                            !hk_is_one_of(word[-1], "--cflags --cc");
         if (!is_past_options && strcmp(*word, "--") == 0)
             is_past_options = true;
         else if (is_past_options || is_compilers)
@@ -126,6 +126,7 @@ static bool read_cflags(HkArguments *arguments, GError **error)
 {
     g_auto(GStrv) flags = NULL;
     bool is_given = arguments->cflags && *g_strstrip(arguments->cflags);
+    arguments->has_own_cflags = is_given;
     if (is_given && !g_shell_parse_argv(arguments->cflags, NULL, &flags, NULL))
         return hk_fail(error, "habakkuk", "cannot split --cflags into words; check its quotes");
     GString *all = g_string_new(is_given ? arguments->cflags : "-O3");
@@ -182,6 +183,10 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
         {"threads", 0, 0, G_OPTION_ARG_INT, &request->run.threads, "Cores that share the loop (1)", "N"},
         {"ranks", 0, 0, G_OPTION_ARG_INT, &request->run.ranks, "Copies of the program on the node (1)", "N"},
         {"cflags", 0, 0, text, (void *)&arguments->cflags, "How the code is compiled (-O3)", "FLAGS"},
+        {"cc", 0, 0, text, (void *)&arguments->compiler,
+         "The compiler ($CC, $CXX or $FC, else cc, c++ or gfortran)", "COMMAND"},
+        {"compiled", 0, 0, G_OPTION_ARG_NONE, &arguments->models_compiled,
+         "Predict from the code that the compiler makes", NULL},
         {"unroll", 0, 0, G_OPTION_ARG_INT, &request->run.unroll,
          "What if N iterations shared their common values", "N"},
         {"no-fma", 0, 0, G_OPTION_ARG_NONE, &no_fma, "What if no multiply and add were fused", NULL},
@@ -271,6 +276,7 @@ void hk_arguments_clear(HkArguments *arguments)
     g_free(arguments->build_folder);
     g_free(arguments->cflags);
     g_free(arguments->profile);
+    g_free(arguments->compiler);
     g_clear_pointer(&arguments->flags, g_ptr_array_unref);
     g_clear_pointer(&arguments->arena, hk_arena_free);
 }

@@ -1,6 +1,8 @@
 /* The commands, and what they share. */
 #pragma once
 
+#include "analyzer/fortran/front.h"
+#include "bench/compiler.h"
 #include "roofline/analyse.h"
 #include "support/headers.h"
 
@@ -19,8 +21,9 @@ typedef struct {
     HkRequest request;
     GStrv inputs, outputs, graphs, functions;
     GPtrArray *flags; /* for the front end; ends in NULL */
-    char *machine, *build_folder, *cflags, *profile;
-    gboolean prints_json, prints_version;
+    char *machine, *build_folder, *cflags, *profile, *compiler;
+    gboolean prints_json, prints_version, models_compiled;
+    bool has_own_cflags;
 } HkArguments;
 
 /* For a command that adds to the options of the analysis, and needs no source. */
@@ -47,6 +50,9 @@ typedef struct {
 
 /* A file's own flags, then the command line's. Here and below, `database` may be NULL. */
 GPtrArray *hk_flags_for(const HkArguments *arguments, GHashTable *database, const char *path);
+/* What builds a file for this host. `library` holds the file if that is Fortran, and else may be NULL. */
+HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
+                                      HkFortranLibrary *library, const char *path, HkArena *arena);
 void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                       const GPtrArray *paths, json_t *result, HkFindings *findings);
 

@@ -24,6 +24,21 @@ GPtrArray *hk_flags_for(const HkArguments *arguments, GHashTable *database, cons
     return flags;
 }
 
+HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
+                                      HkFortranLibrary *library, const char *path, HkArena *arena)
+{
+    g_auto(GStrv) needed = hk_fortran_is_source(path) ? hk_fortran_needed_files(library, path) : NULL;
+    const char **modules = HK_NEW_ARRAY(arena, const char *, needed ? g_strv_length(needed) + 1 : 1);
+    for (int i = 0; needed && needed[i]; i++)
+        modules[i] = hk_arena_printf(arena, "%s", needed[i]);
+    return (HkCompilerSetup){.source = path,
+                             .command = arguments->compiler,
+                             .file_flags = hk_sources_flags(database, path),
+                             .flags = (const char *const *)arguments->flags->pdata,
+                             .has_own_flags = arguments->has_own_cflags,
+                             .modules = modules};
+}
+
 /* The analysis writes to the settings, so each file works on copies. */
 static HkRequest own_request(HkArena *arena, const HkRequest *shared)
 {

@@ -26,6 +26,11 @@ bool hk_c_is_source(const char *path)
     return extension && hk_is_one_of(extension, languages[hk_c_language(path)].sources);
 }
 
+bool hk_c_is_cxx(const char *path)
+{
+    return hk_c_language(path) == HK_CXX;
+}
+
 HkLanguage hk_c_language(const char *path)
 {
     const char *extension = strrchr(path, '.');

@@ -12,3 +12,4 @@ HkUnit *hk_c_read(const char *path, const char *const *flags, const HkHeaders *h
 
 /* Whether the name is that of a C, C++, CUDA or OpenCL file other than a header. */
 bool hk_c_is_source(const char *path);
+bool hk_c_is_cxx(const char *path);

@@ -20,3 +20,6 @@ void hk_fortran_add(HkFortranLibrary *library, const char *path, const char *con
 /* Lowers a file that was added. Errors in the source are in the unit, and mark the procedures that hold them.
  * The library must outlive the unit. Needs a stack as large as that of hk_run_on_large_stack. */
 HkUnit *hk_fortran_read(HkFortranLibrary *library, const char *path, GError **error);
+/* The other files in reach whose modules a file that was added uses, directly or not, in an order in which
+ * they can be compiled. To be freed. */
+GStrv hk_fortran_needed_files(HkFortranLibrary *library, const char *path);
