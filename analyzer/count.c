@@ -165,16 +165,22 @@ double hk_count_iterations(const HkSizes *sizes, const HkLoop *loop, const HkVal
     g_assert(loop);
     Nest nest = {0};
     bool is_known = true;
+    double scale = 1;
     for (const HkLoop *each = loop; each; each = each->parent) {
         const HkValue *trips =
             each->trips && !each->may_leave_early ? hk_sizes_bind(sizes, each->trips, false) : NULL;
+        double mean = hk_sizes_counted_trips(sizes, each);
+        if (!isnan(mean)) {
+            trips = hk_value_int(&sizes->flow->values, (int64_t)ceil(mean));
+            scale *= mean > 0 ? mean / ceil(mean) : 0;
+        }
         if (hk_value_is_int(conditions[each->depth], 0) || (trips && hk_value_is_int(trips, 0)))
             return 0;
         is_known &= trips && hk_value_is_countable(trips);
         nest.trips[each->depth] = trips;
         nest.conditions[each->depth] = conditions[each->depth];
     }
-    long double total = is_known ? (double)(hk_value_at(conditions[0], &nest.point) != 0) : NAN;
+    long double total = is_known ? scale * (hk_value_at(conditions[0], &nest.point) != 0) : NAN;
     uint64_t done = 0;
     for (int depth = 1; is_known && depth <= loop->depth; depth++) {
         uint64_t members = done >> depth & 1 ? 0 : component(&nest, loop->depth, depth);

@@ -233,3 +233,23 @@ bool hk_function_is_called(const HkFunction *function, const char *name)
             return true;
     return false;
 }
+
+HkStmt *hk_function_wrap_in_loop(HkArena *arena, HkFunction *function, const HkVar *counter,
+                                 const HkExpr *first, const HkExpr *end)
+{
+    HkList around = {0};
+    HkPosition at = function->at;
+    const HkExpr *place = hk_expr_var(arena, at, counter);
+    HkStmt *start = hk_stmt_add(arena, &around, HK_STMT_ASSIGN, at),
+           *loop = hk_stmt_add(arena, &around, HK_STMT_LOOP, at),
+           *step = hk_stmt_add(arena, &loop->step, HK_STMT_ASSIGN, at);
+    start->target = step->target = place;
+    start->value = first;
+    step->value = hk_expr_arithmetic(arena, HK_OP_ADD, place, hk_expr_int(arena, at, &hk_type_index, 1));
+    loop->value = hk_expr_arithmetic(arena, HK_OP_LT, place, end);
+    loop->body = function->body;
+    hk_stmt_add(arena, &around, HK_STMT_LABEL, at)->label = loop->label = HK_NEW(arena, HkLabel);
+    hk_list_add(arena, &function->loops, loop);
+    function->body = around;
+    return loop;
+}

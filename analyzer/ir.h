@@ -35,6 +35,23 @@ typedef struct HkExpr HkExpr;
 typedef struct HkType HkType;
 typedef struct HkStmt HkStmt;
 typedef struct HkFunction HkFunction;
+typedef struct HkVar HkVar;
+
+enum { HK_MOST_RANK = 8 };
+
+/* What a program that sets a variable or a member up must know of it, beyond its type in the IR. */
+typedef struct {
+    const char *name;   /* C++: with its scopes */
+    const char *type;   /* C: a parameter's, where `void *` or a number cannot stand for it */
+    bool is_extern;     /* C: this file does not define it */
+    const char *module; /* the rest is Fortran's */
+    const char *common;
+    int64_t common_offset_bytes;
+    const HkType *element;
+    int rank;
+    const HkVar *extents[HK_MOST_RANK], *presence;
+    bool is_deferred, is_allocatable, is_pointer, is_private, is_by_value;
+} HkDeclaration;
 
 typedef struct {
     const char *name;
@@ -43,6 +60,7 @@ typedef struct {
     bool is_restrict;
     bool is_owner; /* a pointer to storage that belongs to its record alone, as a vector's does */
     int dimension; /* not 0: it holds that extent, counted from 1, of the array member with its name */
+    const HkDeclaration *declaration; /* of a Fortran component that is in reach */
 } HkField;
 
 struct HkType {
@@ -50,9 +68,10 @@ struct HkType {
     int64_t size_bytes; /* 0 when only known at run time, or not at all */
     bool is_unsigned, is_union;
     bool points_to_const;
-    const HkType *element; /* of a pointer, an array or a complex number */
-    const HkExpr *extent;  /* of an array; NULL when not declared */
-    HkList fields;         /* HkField */
+    const HkType *element;     /* of a pointer, an array or a complex number */
+    const HkExpr *extent;      /* of an array; NULL when not declared */
+    HkList fields;             /* HkField */
+    const char *name, *module; /* of a Fortran record that a module in reach defines */
 };
 
 extern const HkType hk_type_void, hk_type_opaque, hk_type_bool, hk_type_index;
@@ -73,7 +92,7 @@ typedef enum {
     HK_STORAGE_GLOBAL,
 } HkStorage;
 
-typedef struct {
+struct HkVar {
     const char *name;
     const HkType *type;
     HkStorage storage;
@@ -85,8 +104,9 @@ typedef struct {
     bool is_reference;     /* a scalar parameter whose last value goes back to the caller's argument */
     bool is_shared;        /* a local or a parameter that functions nested in its own can name */
     HkList initializer;    /* HkStmt: the contents of a constant table that outlives the call */
-    const HkExpr *initial; /* the value that a static or global integer starts the program with */
-} HkVar;
+    const HkExpr *initial; /* the value that a static or global number starts the program with */
+    const HkDeclaration *declaration; /* NULL unless a caller can pass it or set it */
+};
 
 /* Whether what is left in the variable can be seen once the function that assigned it returns. */
 bool hk_var_outlives_call(const HkVar *var);
@@ -204,7 +224,11 @@ struct HkFunction {
     bool is_tangled;        /* a goto enters a loop, or goes back in a way that forms none */
     const char *why_unread; /* of a template with no instance; `loops` then holds bare positions */
     const char *damage;     /* why the body cannot be trusted, or NULL; `loops` then holds bare positions */
-    HkArena *arena;         /* its unit's, if it has a body */
+    const char *why_uncallable; /* from a generated program; or NULL */
+    const char *module;         /* Fortran: the one that holds it, or NULL */
+    HkPosition module_end;
+    bool is_fixed_form, is_elemental;
+    HkArena *arena;            /* its unit's, if it has a body */
     struct HkSummary *summary; /* see summary.h */
 };
 
@@ -231,5 +255,8 @@ HkStmt *hk_stmt_add(HkArena *arena, HkList *stmts, HkStmtKind kind, HkPosition a
 bool hk_stmts_compute(const HkList *stmts);
 /* Whether a user may call it that: in any letter case in Fortran, and without its scopes in C++. */
 bool hk_function_is_called(const HkFunction *function, const char *name);
+/* Puts the whole body in a new loop, whose counter runs from `first` to just below `end`. */
+HkStmt *hk_function_wrap_in_loop(HkArena *arena, HkFunction *function, const HkVar *counter,
+                                 const HkExpr *first, const HkExpr *end);
 /* Turns each backward jump into a loop, where a label and its jumps allow it. */
 void hk_function_close_loops(HkArena *arena, HkFunction *function);

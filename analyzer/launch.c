@@ -123,19 +123,8 @@ static void append(const Survey *survey, HkList *to, const HkList *stmts)
 static void wrap(const Survey *survey, HkFunction *kernel, const HkVar *counter, const HkVar *extent,
                  unsigned launch)
 {
-    HkList around = {0};
-    assign(survey, &around, counter, integer(survey, 0));
-    HkStmt *loop = hk_stmt_add(survey->arena, &around, HK_STMT_LOOP, survey->at);
-    loop->launch = launch;
-    loop->body = kernel->body;
-    loop->value =
-        hk_expr_arithmetic(survey->arena, HK_OP_LT, variable(survey, counter), variable(survey, extent));
-    assign(survey, &loop->step, counter,
-           hk_expr_arithmetic(survey->arena, HK_OP_ADD, variable(survey, counter), integer(survey, 1)));
-    hk_stmt_add(survey->arena, &around, HK_STMT_LABEL, survey->at)->label = loop->label =
-        HK_NEW(survey->arena, HkLabel);
-    hk_list_add(survey->arena, &kernel->loops, loop);
-    kernel->body = around;
+    hk_function_wrap_in_loop(survey->arena, kernel, counter, integer(survey, 0), variable(survey, extent))
+        ->launch = launch;
 }
 
 static bool is_flat(const Survey *survey, int axis)

@@ -8,7 +8,6 @@ typedef struct {
     const char *name;
     double value;
     bool is_used; /* set by the analysis, so that a misspelt name can be reported */
-
 } HkSetting;
 
 /* --taken LINE=FRACTION: how often the condition of the branch on that line holds. */
@@ -18,10 +17,18 @@ typedef struct {
     bool is_used;
 } HkTaken;
 
+/* Of those in one loop that go both ways. */
 enum { HK_MOST_TAKEN = 8 };
+
+/* What a run showed of a loop that data ends. */
+typedef struct {
+    const struct HkStmt *loop;
+    double mean_trips;
+} HkCounted;
 
 typedef struct {
     HkList settings; /* HkSetting */
     HkList taken;    /* HkTaken */
+    HkList counted;  /* HkCounted */
     bool assumes_no_alias;
 } HkOptions;

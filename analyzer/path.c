@@ -235,16 +235,19 @@ static bool branches_on(const HkLoop *loop, int line)
 GPtrArray *hk_paths_costliest(const HkSizes *sizes, const HkLoop *loop)
 {
     HkArena *arena = sizes->flow->arena;
-    HkList given = {0};
+    HkList given = {0}, certain = {0};
     HK_EACH (HkTaken, taken, sizes->options->taken)
         if (branches_on(loop, taken->line)) {
+            bool is_mixed = taken->fraction > 0 && taken->fraction < 1 && given.count < HK_MOST_TAKEN;
             taken->is_used = true;
-            hk_list_add(arena, &given, taken);
+            hk_list_add(arena, is_mixed ? &given : &certain, taken);
         }
     GPtrArray *paths = g_ptr_array_new_with_free_func((GDestroyNotify)hk_path_free);
     for (unsigned arms = 0; arms < 1U << given.count; arms++) {
         HkList forced = {0};
         double share = 1;
+        HK_EACH (const HkTaken, taken, certain)
+            hk_list_add(arena, &forced, HK_MAKE(arena, Forced, NULL, taken->line, taken->fraction >= 0.5));
         HK_EACH (const HkTaken, taken, given) {
             bool holds = arms >> taken_index & 1;
             share *= holds ? taken->fraction : 1 - taken->fraction;

@@ -10,8 +10,9 @@ typedef struct {
 } Binding;
 
 /* `*n` and `n` both name `n[0]`, as in a kernel that Fortran calls. */
-static bool is_called(const char *name, const char *given, bool ignores_case)
+bool hk_sizes_is_called(const HkSizes *sizes, const char *name, const char *given)
 {
+    bool ignores_case = sizes->flow->function->is_fortran;
     given += given[0] == '*' ? 1 : g_str_has_prefix(given, "this->") ? strlen("this->") : 0;
     while (*given && (ignores_case ? g_ascii_tolower(*given) : *given) == *name)
         given++, name++;
@@ -23,7 +24,7 @@ static HkSetting *find_setting(const HkSizes *sizes, const HkList *settings, con
     HkSetting *found = NULL;
     HK_EACH (HkSetting, setting, *settings)
         HK_EACH (const char, name, size->notes)
-            if (is_called(name, setting->name, sizes->flow->function->is_fortran))
+            if (hk_sizes_is_called(sizes, name, setting->name))
                 found = setting;
     return found;
 }
@@ -97,6 +98,14 @@ void hk_sizes_explain(const HkSizes *sizes, const HkValue *value, HkList *unset,
 HkList hk_sizes_children(const HkSizes *sizes, const HkLoop *loop)
 {
     return sizes->only_nest && !loop->stmt ? (HkList){(void **)&sizes->only_nest, 1, 1} : loop->children;
+}
+
+double hk_sizes_counted_trips(const HkSizes *sizes, const HkLoop *loop)
+{
+    HK_EACH (const HkCounted, counted, sizes->options->counted)
+        if (counted->loop == loop->stmt)
+            return counted->mean_trips;
+    return NAN;
 }
 
 static bool is_integer_formula(const HkValue *value)

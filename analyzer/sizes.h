@@ -23,6 +23,8 @@ typedef struct {
     int rewriting; /* not 0 while no value changes, so that bindings share their work */
 } HkSizes;
 
+/* Whether the user means the name by what they have given. */
+bool hk_sizes_is_called(const HkSizes *sizes, const char *name, const char *given);
 /* The value with each size that is known put in: from --set, from the callers, or from a variable's
  * initialiser. Only --set counts if `is_strict`. */
 const HkValue *hk_sizes_bind(const HkSizes *sizes, const HkValue *value, bool is_strict);
@@ -31,6 +33,8 @@ const HkValue *hk_sizes_bind(const HkSizes *sizes, const HkValue *value, bool is
 void hk_sizes_explain(const HkSizes *sizes, const HkValue *value, HkList *unset, HkList *assumptions);
 /* The loops just inside one that are to be laid out, as HkLoop. */
 HkList hk_sizes_children(const HkSizes *sizes, const HkLoop *loop);
+/* The mean trip count that a run gave a loop, or NAN. */
+double hk_sizes_counted_trips(const HkSizes *sizes, const HkLoop *loop);
 /* Whether a bound value is a formula of counters alone. */
 bool hk_value_is_countable(const HkValue *bound);
 

@@ -47,12 +47,15 @@ static HkSweep *new_sweep(Builder *builder, const HkLoop *loop, HkSweep *parent)
 {
     HkArena *arena = builder->layout->arena;
     const HkValue *trips = loop->trips ? hk_sizes_bind(builder->sizes, loop->trips, false) : NULL;
+    double counted = hk_sizes_counted_trips(builder->sizes, loop);
+    trips = isnan(counted) ? trips : NULL;
     HkSweep *sweep =
         HK_MAKE(arena, HkSweep, .loop = loop, .parent = parent, .first_owner = builder->owners,
                 .trips = trips && hk_value_is_countable(trips) ? trips : NULL,
-                .assumed_trips = loop->children.count ? ASSUMED_OUTER_TRIPS
-                                 : loop->depth > 1    ? ASSUMED_INNER_TRIPS
-                                                      : ASSUMED_LONE_TRIPS,
+                .assumed_trips = !isnan(counted)        ? MAX(llround(counted), 1)
+                                 : loop->children.count ? ASSUMED_OUTER_TRIPS
+                                 : loop->depth > 1      ? ASSUMED_INNER_TRIPS
+                                                        : ASSUMED_LONE_TRIPS,
                 .threads = builder->threads_of && loop->stmt ? builder->threads_of(loop, builder->data) : 1);
     g_hash_table_insert(builder->layout->sweeps, (void *)loop, sweep);
     for (HkSweep *outer = parent; outer && sweep->trips; outer = outer->parent)

@@ -115,6 +115,26 @@ static void read_static_initializer(HkLowering *lowering, HkVar *var, CXCursor d
     }
 }
 
+static const HkDeclaration *parameter_declaration(HkLowering *lowering, const HkVar *var, CXType type)
+{
+    bool is_spelt = var->type->kind >= HK_TYPE_RECORD || lowering->language == HK_CXX;
+    type = var->is_alias ? libclang.getPointeeType(type) : type;
+    return HK_MAKE(lowering->arena, HkDeclaration,
+                   .type = is_spelt ? hk_c_string(lowering, libclang.getTypeSpelling(type)) : NULL);
+}
+
+static const HkDeclaration *global_declaration(HkLowering *lowering, const HkVar *var, CXCursor declaration)
+{
+    bool is_in_function = libclang.getCursorLinkage(declaration) == CXLinkage_NoLinkage;
+    if (var->storage < HK_STORAGE_STATIC || is_in_function || var->is_const ||
+        is_in_system_header(declaration))
+        return NULL;
+    return HK_MAKE(lowering->arena, HkDeclaration,
+                   lowering->language == HK_CXX ? hk_c_qualified_name(lowering, declaration) : var->name,
+                   .is_extern = libclang.Cursor_hasVarDeclExternalStorage(declaration) == 1 &&
+                                !libclang.isCursorDefinition(declaration));
+}
+
 const HkVar *hk_c_variable(HkLowering *lowering, CXCursor declaration)
 {
     HkVar *var = hk_c_recall(lowering, declaration);
@@ -136,6 +156,8 @@ const HkVar *hk_c_variable(HkLowering *lowering, CXCursor declaration)
         var->is_per_block && var->storage != HK_STORAGE_PARAMETER ? HK_STORAGE_STATIC : var->storage;
     hk_c_remember(lowering, declaration, var);
     var->type = declared_type(lowering, declaration, has_initializer);
+    var->declaration = var->storage == HK_STORAGE_PARAMETER ? parameter_declaration(lowering, var, type)
+                                                            : global_declaration(lowering, var, declaration);
     if (has_initializer && var->storage >= HK_STORAGE_STATIC)
         read_static_initializer(lowering, var, declaration, initializer);
     else if (has_initializer && var->is_const && hk_type_is_number(var->type))

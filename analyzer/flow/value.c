@@ -206,3 +206,20 @@ const HkValue *hk_value_rewrite(HkValues *values, const HkValue *value, HkReplac
 {
     return hk_value_rewrite_as(values, hk_values_new_rewriting(values), value, replace, data);
 }
+
+static int by_id(const void *a, const void *b)
+{
+    return ((const HkValue *)a)->id - ((const HkValue *)b)->id;
+}
+
+HkList hk_values_of_kind(HkValues *values, HkValueKind kind)
+{
+    HkList found = {0};
+    GHashTableIter each;
+    const HkValue *value;
+    for (g_hash_table_iter_init(&each, values->table); g_hash_table_iter_next(&each, (void **)&value, NULL);)
+        if (value->kind == kind)
+            hk_list_add(values->arena, &found, value);
+    hk_list_sort(&found, by_id);
+    return found;
+}

@@ -86,6 +86,8 @@ void hk_values_init(HkValues *values, HkArena *arena);
 void hk_values_clear(HkValues *values);
 /* The one node equal to `pattern`, whose arguments are copied. */
 HkValue *hk_value_intern(HkValues *values, HkValue pattern);
+/* Every interned value of a kind, as HkValue, in the order in which they arose. */
+HkList hk_values_of_kind(HkValues *values, HkValueKind kind);
 /* A node equal to no other, which changes in `scope`. */
 HkValue *hk_value_fresh(HkValues *values, HkValue pattern, const HkLoop *scope);
 /* The operation as it stands, with no rule applied. */

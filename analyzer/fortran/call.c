@@ -428,13 +428,28 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
         hk_f_call_unseen(lowering, name, with_object(lowering, &object, arguments), NULL);
 }
 
+static void note_place(HkFunction *function, const HkPart *part)
+{
+    const HkPart *host = part->parent;
+    function->is_fixed_form = part->source->is_fixed, function->is_elemental = part->is_elemental;
+    if (part->kind == HK_PART_PROGRAM || (host && host->kind != HK_PART_MODULE))
+        function->why_uncallable =
+            host ? "only the procedure that contains it can call it" : "it is a main program";
+    else if (host)
+        function->module = host->name, function->module_end = (HkPosition){host->at.file, host->last_line};
+}
+
 void hk_f_signature(HkLowering *lowering, const HkProcedure *procedure)
 {
     HK_EACH (const char, name, procedure->part->dummies) {
         const HkEntity *dummy = own_entity(lowering, procedure, name);
         if (dummy)
             add_parameters(lowering, &procedure->function->parameters, dummy);
+        if (!dummy || dummy->type == &hk_type_opaque)
+            procedure->function->why_uncallable =
+                hk_arena_printf(lowering->arena, "its argument %s is a procedure, or has no one type", name);
     }
+    note_place(procedure->function, procedure->part);
     const HkEntity *result =
         procedure->part->result ? own_entity(lowering, procedure, procedure->part->result) : NULL;
     procedure->function->result = result && result->type->kind != HK_TYPE_OPAQUE ? result->var : NULL;

@@ -18,12 +18,19 @@ static unsigned attribute_of(const HkSyntax *node)
     static const struct {
         const char *text;
         unsigned attribute;
-    } attributes[] = {
-        {"parameter", HK_IS_PARAMETER}, {"pointer", HK_IS_POINTER},    {"allocatable", HK_IS_ALLOCATABLE},
-        {"target", HK_IS_TARGET},       {"save", HK_IS_SAVED},         {"intent(in)", HK_IS_INPUT},
-        {"value", HK_IS_INPUT},         {"intent", HK_IS_OUTPUT},      {"optional", HK_IS_OPTIONAL},
-        {"external", HK_IS_EXTERNAL},   {"procedure", HK_IS_EXTERNAL}, {"public", HK_IS_PUBLIC},
-        {"private", HK_IS_PRIVATE}};
+    } attributes[] = {{"parameter", HK_IS_PARAMETER},
+                      {"pointer", HK_IS_POINTER},
+                      {"allocatable", HK_IS_ALLOCATABLE},
+                      {"target", HK_IS_TARGET},
+                      {"save", HK_IS_SAVED},
+                      {"intent(in)", HK_IS_INPUT},
+                      {"value", HK_IS_INPUT | HK_IS_VALUE},
+                      {"intent", HK_IS_OUTPUT},
+                      {"optional", HK_IS_OPTIONAL},
+                      {"external", HK_IS_EXTERNAL},
+                      {"procedure", HK_IS_EXTERNAL},
+                      {"public", HK_IS_PUBLIC},
+                      {"private", HK_IS_PRIVATE}};
     for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++)
         if (hk_f_starts(node, attributes[i].text))
             return attributes[i].attribute;
@@ -72,6 +79,20 @@ static void read_implicit(HkDeclarations *all, const HkSyntax *statement)
     }
 }
 
+static void join_common(HkDeclarations *all, HkDeclared *member, const char *block)
+{
+    if (member->common)
+        return;
+    member->common = block;
+    HK_EACH (const HkDeclared, last, all->common_ends)
+        if (strcmp(last->common, block) == 0) {
+            member->previous = last;
+            all->common_ends.items[last_index] = member;
+            return;
+        }
+    hk_list_add(all->arena, &all->common_ends, member);
+}
+
 /* COMMON, EQUIVALENCE and ENUM hold their names two levels down. */
 static void read_groups(HkDeclarations *all, const HkSyntax *statement)
 {
@@ -81,7 +102,7 @@ static void read_groups(HkDeclarations *all, const HkSyntax *statement)
             if (statement->kind == HK_F_EQUIVALENCE) {
                 entry(all, hk_f_first_name(member))->attributes |= HK_IS_EQUIVALENCED;
             } else if (statement->kind == HK_F_COMMON && member != group->parts) {
-                declare(all, member, HK_IS_SAVED)->common = group->parts->text;
+                join_common(all, declare(all, member, HK_IS_SAVED), group->parts->text);
             } else if (statement->kind == HK_F_ENUM && hk_f_first_name(member)) {
                 HkDeclared *declared = declare(all, member, HK_IS_PARAMETER | HK_IS_ENUMERATOR);
                 declared->previous = declared == previous ? NULL : previous;

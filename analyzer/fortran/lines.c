@@ -318,6 +318,7 @@ static void find_form(Reader *reader)
         if (!dialect->columns && runs_past_standard(line->str))
             reader->columns = LONGEST_STATEMENT;
     }
+    reader->source->is_fixed = reader->is_fixed;
 }
 
 void hk_f_read_statements(HkSource *source, HkTakeStatement take, void *data)

@@ -6,8 +6,6 @@
 
 #include "analyzer/fortran/syntax.h"
 
-enum { HK_MOST_RANK = 8 };
-
 /* The names of a part, or of a construct in it. */
 typedef struct HkNamespace {
     const HkPart *part;
@@ -149,6 +147,7 @@ HkEntity *hk_f_bind(HkLowering *lowering, const char *name, HkOperand value);
 HkEntity *hk_f_lookup(HkLowering *lowering, HkNamespace *names, const char *name);
 /* Whether an undeclared name may come from a module or an included file that is not in reach. */
 bool hk_f_lacks_declarations(HkLowering *lowering, HkNamespace *names);
+bool hk_f_exports(const HkNamespace *module, const char *name);
 GHashTable *hk_f_table(HkLowering *lowering);
 
 /* types.c */
@@ -167,6 +166,8 @@ HkEntity *hk_f_resolve(HkLowering *lowering, HkEntity *entity);
 void hk_f_describe(HkLowering *lowering, HkEntity *object);
 /* The type of what holds an object: its elements, or their address. */
 const HkType *hk_f_storage_type(HkLowering *lowering, const HkEntity *object);
+/* For an object whose declaration is in reach. */
+HkDeclaration *hk_f_declaration(HkLowering *lowering, const HkEntity *object);
 void hk_f_give_variable(HkLowering *lowering, HkEntity *object, HkStorage storage);
 const HkType *hk_f_array_type(HkLowering *lowering, const HkType *element, int rank,
                               const HkExpr *const *extents);

@@ -112,7 +112,7 @@ static const char *imported_name(const HkSyntax *use, const char *name, bool *is
     return is_hidden ? NULL : name;
 }
 
-static bool exports(const HkNamespace *module, const char *name)
+bool hk_f_exports(const HkNamespace *module, const char *name)
 {
     const HkDeclared *declared = g_hash_table_lookup(module->declarations->names, name);
     unsigned attributes = declared ? declared->attributes : 0;
@@ -125,7 +125,8 @@ static HkEntity *imported(HkLowering *lowering, const HkNamespace *names, const 
         bool is_listed = false;
         const char *theirs = imported_name(use, name, &is_listed);
         HkNamespace *module = theirs ? module_of(lowering, names, use) : NULL;
-        HkEntity *entity = module && exports(module, theirs) ? hk_f_lookup(lowering, module, theirs) : NULL;
+        HkEntity *entity =
+            module && hk_f_exports(module, theirs) ? hk_f_lookup(lowering, module, theirs) : NULL;
         if (theirs && !module && is_standard_module(use->parts->text))
             entity = standard_entity(lowering, theirs);
         if (entity || is_listed)

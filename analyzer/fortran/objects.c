@@ -117,6 +117,21 @@ static HkVar *new_variable(HkLowering *lowering, const HkEntity *object, const c
                        home && !is_in_block && home->part->children.count > 0 && storage < HK_STORAGE_STATIC);
 }
 
+HkDeclaration *hk_f_declaration(HkLowering *lowering, const HkEntity *object)
+{
+    unsigned attributes = object->declared->attributes;
+    const HkPart *part = object->home->part;
+    HkDeclaration *declaration =
+        HK_MAKE(lowering->arena, HkDeclaration, .module = part->kind == HK_PART_MODULE ? part->name : NULL,
+                .element = object->type, .rank = object->rank, .presence = object->presence,
+                .is_deferred = object->is_deferred, .is_allocatable = attributes & HK_IS_ALLOCATABLE,
+                .is_pointer = attributes & HK_IS_POINTER, .is_private = attributes & HK_IS_PRIVATE,
+                .is_by_value = attributes & HK_IS_VALUE);
+    for (int d = 0; object->var && object->is_deferred && d < object->rank; d++)
+        declaration->extents[d] = object->extents[d]->var;
+    return declaration;
+}
+
 void hk_f_give_variable(HkLowering *lowering, HkEntity *object, HkStorage storage)
 {
     unsigned attributes = object->declared ? object->declared->attributes : 0;
@@ -205,6 +220,38 @@ static void share_common(HkLowering *lowering, HkEntity *object)
     g_hash_table_insert(lowering->shared, (char *)key, object->var);
 }
 
+/* Where a member of a COMMON block starts, or -1 if one before it has no known size. */
+static int64_t common_offset(HkLowering *lowering, const HkEntity *object)
+{
+    const HkDeclared *previous = object->declared->previous;
+    if (!previous)
+        return 0;
+    const HkEntity *before = hk_f_resolve(lowering, hk_f_lookup(lowering, object->home, previous->name));
+    if (!before || !before->var || !before->var->declaration || before->is_indirect ||
+        !before->var->type->size_bytes)
+        return -1;
+    int64_t alignment = CLAMP(hk_type_part(object->type)->size_bytes, 1, 8),
+            end = before->var->declaration->common_offset_bytes +
+                  MIN(before->var->type->size_bytes, INT64_C(1) << 40);
+    return object->type->kind == HK_TYPE_OPAQUE ? end : (end + alignment - 1) / alignment * alignment;
+}
+
+static const HkDeclaration *variable_declaration(HkLowering *lowering, const HkEntity *object)
+{
+    const HkDeclared *declared = object->declared;
+    bool is_in_module = !object->home->function, is_common = declared->common && !is_in_module;
+    int64_t offset = is_common ? common_offset(lowering, object) : 0;
+    if (declared->attributes & HK_IS_PARAMETER || offset < 0 || (is_common && object->is_indirect) ||
+        !(is_in_module || is_common || declared->attributes & HK_IS_DUMMY))
+        return NULL;
+    HkDeclaration *declaration = hk_f_declaration(lowering, object);
+    declaration->common =
+        is_common ? declared->common + 1 : NULL; /* less the letter that names a blank one */
+    declaration->common_offset_bytes = offset;
+    declaration->is_private = is_in_module && !hk_f_exports(object->home, object->name);
+    return declaration;
+}
+
 static void make_variable(HkLowering *lowering, HkEntity *object)
 {
     const HkDeclared *declared = object->declared;
@@ -215,12 +262,13 @@ static void make_variable(HkLowering *lowering, HkEntity *object)
                        declared->attributes & HK_IS_DUMMY ? HK_STORAGE_PARAMETER
                        : is_static                        ? HK_STORAGE_STATIC
                                                           : HK_STORAGE_LOCAL);
+    object->var->declaration = variable_declaration(lowering, object);
     if (declared->common)
         share_common(lowering, object);
     if (declared->attributes & HK_IS_PARAMETER) {
         if (!object->is_indirect)
             fill_table(lowering, object);
-    } else if (declared->value && object->rank == 0 && object->type->kind == HK_TYPE_INT &&
+    } else if (declared->value && object->rank == 0 && hk_type_is_number(object->type) &&
                !object->is_indirect) {
         object->var->initial = hk_f_operand(lowering, declared->value).expr;
     }

@@ -76,6 +76,7 @@ enum {
     HK_IS_DUMMY = 1 << 11,
     HK_IS_EQUIVALENCED = 1 << 12,
     HK_IS_ENUMERATOR = 1 << 13,
+    HK_IS_VALUE = 1 << 14,
 };
 
 /* All that the statements of one scope say of a name. */
@@ -83,7 +84,7 @@ typedef struct HkDeclared {
     const char *name, *common; /* the second is its block, or NULL */
     unsigned attributes;
     const HkSyntax *type, *shape, *value, *definition; /* the last is a derived type's */
-    const struct HkDeclared *previous;                 /* of an enumerator */
+    const struct HkDeclared *previous;                 /* of an enumerator, or in a COMMON block */
     HkPart *procedure;
     const HkGroup *group;
 } HkDeclared;
@@ -92,9 +93,10 @@ typedef struct {
     HkArena *arena;
     const HkSyntax *tree; /* NULL if the part holds an error */
     HkPosition error_at;
-    GHashTable *names; /* to HkDeclared */
-    HkList order;      /* HkDeclared */
-    HkList uses;       /* HkSyntax */
+    GHashTable *names;  /* to HkDeclared */
+    HkList order;       /* HkDeclared */
+    HkList common_ends; /* HkDeclared: the last member of each block */
+    HkList uses;        /* HkSyntax */
     const HkSyntax *implicit[26];
     bool is_implicit_none, is_private;
 } HkDeclarations;

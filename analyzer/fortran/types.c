@@ -141,6 +141,7 @@ void hk_f_add_component(HkLowering *lowering, HkDerived *derived, HkEntity *comp
         add_field(lowering, &derived->type, component->name, hk_f_storage_type(lowering, component));
     field->is_restrict =
         component->declared && !(component->declared->attributes & HK_IS_POINTER) && component->is_indirect;
+    field->declaration = component->declared ? hk_f_declaration(lowering, component) : NULL;
     component->field = field;
     for (int d = 0; component->is_deferred && d < component->rank; d++) {
         component->extent_fields[d] = field =
@@ -199,6 +200,8 @@ HkDerived *hk_f_derived(HkLowering *lowering, const char *name)
                       .entity = is_defined ? entity : NULL, .is_open = !is_defined);
     if (is_defined) {
         entity->type = &derived->type;
+        if (!entity->home->function)
+            derived->type.name = entity->name, derived->type.module = entity->home->part->name;
         define(lowering, derived, entity);
     } else {
         g_hash_table_insert(lowering->shared, (char *)key, derived);

@@ -1,0 +1,272 @@
+/* Gives every input its value: from --set and --fill, from the callers, or from the part that it plays. */
+#include "bench/driver/inputs.h"
+
+#include "analyzer/access/layout.h"
+#include "support/error.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Sizes that nobody gave start as the model's, and shrink until a call is quick and its data modest. */
+#define MOST_DEFAULT_ITERATIONS 3e7
+#define MOST_DEFAULT_BYTES 4e8
+#define SHRINKING 0.85
+enum { SMALLEST_SHRUNK = 33, MOST_DIMENSIONS = 5 };
+
+bool hk_inputs_fail(const HkEntry *entry, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *why = g_strdup_vprintf(format, arguments),
+                    *where = g_strdup_printf("%s:%d", entry->callee->at.file->path, entry->callee->at.line);
+    va_end(arguments);
+    return hk_fail(error, where, "cannot bench %s(): %s", entry->callee->name, why);
+}
+
+static bool check_source(const HkInputs *inputs, GError **error)
+{
+    const HkFunction *callee = inputs->entry->callee;
+    if (callee->why_uncallable || callee->is_gpu_kernel)
+        return hk_inputs_fail(inputs->entry, error, "%s; time it in its program with `habakkuk run`",
+                              callee->is_gpu_kernel ? "it runs on a GPU" : callee->why_uncallable);
+    HK_EACH (const HkLoop, loop, inputs->loops) {
+        const char *problem = inputs->sizes.flow->problem ? inputs->sizes.flow->problem : loop->problem;
+        if (loop->guesses.count > 0)
+            return hk_inputs_fail(
+                inputs->entry, error,
+                "some declarations are not in reach (%s); name the folder of their source with -I DIR",
+                hk_list_join(inputs->arena, &loop->guesses, "and", 3));
+        if (problem)
+            return hk_inputs_fail(inputs->entry, error,
+                                  "it holds %s; time it in its program with `habakkuk run`", problem);
+    }
+    HK_EACH (const HkInput, input, inputs->all) {
+        int64_t bytes = hk_type_part(input->type)->size_bytes;
+        if (input->node.kind == HK_NODE_REAL && (bytes < 4 || (bytes > 8 && callee->is_fortran)))
+            return hk_inputs_fail(inputs->entry, error, "no values can be made for %s, a real of %d bytes",
+                                  input->name, (int)bytes);
+        if (input->field && !*input->field->name && input->node.kind == HK_NODE_POINTER)
+            return hk_inputs_fail(
+                inputs->entry, error,
+                "%s is a container of the C++ library; bench a function that takes its data by pointer",
+                input->name);
+    }
+    return true;
+}
+
+/* What holds a size. One that lies in an array of numbers is singled out, as `dims[1]` is. */
+static HkInput *holder_of_size(HkInputs *inputs, const HkValue *size)
+{
+    HkReach reach;
+    HkInput *input = hk_input_read_by(inputs, size, &reach);
+    if (!input || input->role == HK_ROLE_OFFSETS || input->role == HK_ROLE_WISHED)
+        return NULL;
+    const HkValue *offset =
+        reach.offset && !size->scope ? hk_sizes_bind(&inputs->sizes, reach.offset, false) : NULL;
+    if (!offset || offset->kind != HK_VALUE_INT || input->field)
+        return input;
+    int64_t within = offset->integer;
+    for (const HkInput *part = input->parent; part != reach.holder; part = part->parent)
+        within -= part->node.offset_bytes;
+    return within >= 0
+               ? hk_input_single_out(
+                     inputs, input->parent,
+                     within %
+                         MAX(input->parent == reach.holder ? INT64_MAX : input->parent->node.size_bytes, 1))
+               : input;
+}
+
+static void fix_size(HkInputs *inputs, const HkValue *size, double value)
+{
+    HkInput *input = holder_of_size(inputs, size);
+    if (!input)
+        return;
+    input->role = HK_ROLE_SIZE;
+    input->node.fill = (HkFill){HK_FILL_CONSTANT, value};
+    for (HkInput *part = input; part && !part->field; part = part->parent)
+        part->node.may_be_kept = false;
+}
+
+static void fix_if_known(HkInputs *inputs, const HkValue *value)
+{
+    if (!hk_value_name(value) || !hk_input_read_by(inputs, value, NULL))
+        return;
+    const HkValue *bound = hk_sizes_bind(&inputs->sizes, value, false);
+    if (bound->kind == HK_VALUE_INT || bound->kind == HK_VALUE_REAL)
+        fix_size(inputs, value, bound->kind == HK_VALUE_INT ? (double)bound->integer : bound->real);
+}
+
+static HkList assume_sizes(HkInputs *inputs)
+{
+    int dimensions = 1;
+    HK_EACH (const HkLoop, loop, inputs->loops)
+        dimensions = MAX(dimensions, loop->children.count ? 1 : hk_unset_dimensions(&inputs->sizes, loop));
+    HkList all = hk_assume_sizes(&inputs->sizes, MIN(dimensions, MOST_DIMENSIONS)), assumed = {0};
+    inputs->sizes.assumed = g_hash_table_new(NULL, NULL);
+    HK_EACH (HkAssumed, size, all) {
+        const HkInput *input = hk_input_read_by(inputs, size->size, NULL);
+        if (!input || input->role == HK_ROLE_OFFSETS || input->role == HK_ROLE_WISHED)
+            continue;
+        hk_list_add(inputs->arena, &assumed, size);
+        g_hash_table_insert(inputs->sizes.assumed, (void *)size->size, size);
+    }
+    return assumed;
+}
+
+static bool shrink(const HkList *assumed)
+{
+    bool has_shrunk = false;
+    HK_EACH (HkAssumed, size, *assumed)
+        if (size->value > SMALLEST_SHRUNK) {
+            double value = size->value * SHRINKING, unit = pow(10, floor(log10(value)) - 1);
+            size->value = floor(value / unit) * unit;
+            has_shrunk |= !size->is_row_length;
+        }
+    return has_shrunk;
+}
+
+/* The loops over a point-wise function's indices go no further than the sizes that it is given. */
+static void fit_extent(HkInputs *inputs, const HkList *assumed)
+{
+    double least = INFINITY;
+    HK_EACH (const HkInput, input, inputs->all)
+        if (input->role == HK_ROLE_SIZE && input->node.kind == HK_NODE_INT &&
+            input->node.fill.low > 2 * inputs->entry->halo + 1)
+            least = MIN(least, input->node.fill.low);
+    HK_EACH (HkAssumed, size, *assumed)
+        if (inputs->entry->halo && isfinite(least) && size->size->kind == HK_VALUE_INPUT &&
+            size->size->array->var == inputs->entry->extent)
+            size->value = least;
+}
+
+static void choose_sizes(HkInputs *inputs)
+{
+    for (int is_load = 0; is_load < 2; is_load++) {
+        HkList read =
+            hk_values_of_kind(&inputs->sizes.flow->values, is_load ? HK_VALUE_LOAD : HK_VALUE_INPUT);
+        HK_EACH (const HkValue, value, read)
+            fix_if_known(inputs, value);
+    }
+    HkList assumed = assume_sizes(inputs);
+    fit_extent(inputs, &assumed);
+    do {
+        inputs->sizes.rewriting = 0;
+        hk_fit_row_lengths(&inputs->sizes, &assumed);
+        inputs->sizes.rewriting = hk_values_new_rewriting(&inputs->sizes.flow->values);
+        HK_EACH (const HkAssumed, size, assumed)
+            fix_size(inputs, size->size, size->value);
+        hk_inputs_measure(inputs, true);
+    } while ((inputs->iterations > MOST_DEFAULT_ITERATIONS || inputs->bytes > MOST_DEFAULT_BYTES) &&
+             shrink(&assumed));
+    HK_EACH (const HkAssumed, size, assumed)
+        if (hk_value_name(size->size) &&
+            !(size->is_row_length && g_str_has_prefix(hk_value_name(size->size), "size(")))
+            hk_list_add(inputs->arena, &inputs->chosen,
+                        HK_MAKE(inputs->arena, HkSetting, hk_value_name(size->size), size->value));
+}
+
+static bool is_wished(const HkInputs *inputs, const HkInput *input, const HkWish *wish)
+{
+    const char *last = input->name + strlen(input->name);
+    while (last > input->name && !strchr("%.>", last[-1]))
+        last--;
+    return hk_input_is_number(input) && (hk_sizes_is_called(&inputs->sizes, input->name, wish->name) ||
+                                         hk_sizes_is_called(&inputs->sizes, last, wish->name));
+}
+
+static void grant_wishes(HkInputs *inputs, const HkList *wishes, bool are_shuffled)
+{
+    HK_EACH (HkWish, wish, *wishes)
+        HK_EACH (HkInput, input, inputs->all) {
+            HkFill *fill = &input->node.fill;
+            if (wish->is_shuffled != are_shuffled || !is_wished(inputs, input, wish) ||
+                (are_shuffled && input->role != HK_ROLE_INDEX))
+                continue;
+            *fill = are_shuffled
+                        ? (HkFill){HK_FILL_RANDOM, fill->low,
+                                   fill->low - 1 +
+                                       (double)(fill->modulus ? fill->modulus
+                                                              : input->node.instances / fill->divisor)}
+                        : wish->fill;
+            input->role = HK_ROLE_WISHED;
+            wish->is_used = true;
+            for (HkInput *part = input; part; part = part->parent)
+                part->node.may_be_kept = false;
+        }
+}
+
+/* A scalar that nothing is seen to read may still be the extent of one of the function's own arrays. */
+static void fill_the_rest(HkInputs *inputs)
+{
+    HK_EACH (HkInput, input, inputs->all) {
+        bool is_unfilled = input->node.kind == HK_NODE_INT && input->node.fill.kind == HK_FILL_ANY;
+        const HkDeclaration *declaration = hk_input_declaration(input);
+        if (is_unfilled)
+            input->node.fill = (HkFill){HK_FILL_CONSTANT, input->var && !input->type->is_unsigned &&
+                                                                  input->type->size_bytes >= 4
+                                                              ? inputs->longest_trips + 2
+                                                              : 1};
+        if (declaration && declaration->presence &&
+            hk_input_of_variable(inputs, declaration->presence)->node.fill.kind == HK_FILL_ANY)
+            hk_input_of_variable(inputs, declaration->presence)->node.fill = (HkFill){HK_FILL_CONSTANT, 1};
+    }
+}
+
+static bool check_names(HkInputs *inputs, const HkList *wishes, GError **error)
+{
+    HkList names = {0};
+    HK_EACH (const HkInput, input, inputs->all)
+        if (hk_input_is_number(input) && input->node.instances > 1)
+            hk_list_add_text(inputs->arena, &names, input->name);
+    HK_EACH (const HkWish, wish, *wishes)
+        if (!wish->is_used)
+            return hk_inputs_fail(inputs->entry, error,
+                                  "--fill names %s, which is not one of its %s; pick from %s", wish->name,
+                                  wish->is_shuffled ? "arrays of subscripts" : "inputs",
+                                  hk_list_join(inputs->arena, &names, "and", 20));
+    return true;
+}
+
+static bool check_sizes(HkInputs *inputs, GError **error)
+{
+    HK_EACH (const HkInput, input, inputs->all) {
+        double value = input->node.fill.low,
+               limit = ldexp(1, 8 * (int)input->node.size_bytes - !input->type->is_unsigned);
+        if (input->role == HK_ROLE_SIZE && input->node.kind == HK_NODE_INT &&
+            (value >= limit || value < -limit))
+            return hk_inputs_fail(inputs->entry, error, "%s cannot hold %.0f; set it lower", input->name,
+                                  value);
+    }
+    const HkReach *overrun = hk_inputs_overrun(inputs);
+    return !overrun || hk_inputs_fail(inputs->entry, error,
+                                      "at these sizes line %d runs past the end of %s; set them lower",
+                                      overrun->access->source->at.line, overrun->holder->name);
+}
+
+HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkList *wishes, GError **error)
+{
+    HkFlow *flow = hk_flow_new(entry->function, true);
+    g_autoptr(HkInputs) inputs =
+        HK_MAKE(flow->arena, HkInputs, flow->arena, entry, *sizes, .known = g_hash_table_new(NULL, NULL));
+    inputs->sizes.flow = flow;
+    hk_inputs_find(inputs);
+    if (!check_source(inputs, error))
+        return NULL;
+    grant_wishes(inputs, wishes, false);
+    hk_roles_find_offsets(inputs);
+    choose_sizes(inputs);
+    hk_roles_find_indices(inputs);
+    grant_wishes(inputs, wishes, true);
+    hk_roles_find_switches(inputs);
+    fill_the_rest(inputs);
+    hk_inputs_measure(inputs, false);
+    hk_roles_find_diagonals(inputs);
+    return check_names(inputs, wishes, error) && check_sizes(inputs, error) ? g_steal_pointer(&inputs) : NULL;
+}
+
+void hk_inputs_free(HkInputs *inputs)
+{
+    g_hash_table_unref(inputs->known);
+    g_clear_pointer(&inputs->sizes.assumed, g_hash_table_unref);
+    hk_flow_free(inputs->sizes.flow);
+}
