@@ -30,7 +30,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson>=2.14 libgvc libcgraph isl)
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
-     machines/*.json machines/gpu/*.json reports/templates/* analyzer/c/include/*)
+     machines/*.json machines/gpu/*.json reports/templates/* analyzer/c/include/* probes/regions/habakkuk.h)
 string(REPLACE ";" "," embedded_list "${embedded}")
 add_custom_command(OUTPUT embedded_files.c
   COMMAND "${CMAKE_COMMAND}" "-DFILES=${embedded_list}" "-DOUTPUT=${PROJECT_BINARY_DIR}/embedded_files.c"
@@ -52,6 +52,7 @@ target_compile_definitions(habakkuk PRIVATE "HK_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(habakkuk PRIVATE habakkuk_core OpenMP::OpenMP_C)
 
 add_subdirectory(probes)
+add_subdirectory(probes/regions)
 add_subdirectory(probes/gpu)
 
 include(GNUInstallDirs)
