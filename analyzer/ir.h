@@ -183,7 +183,7 @@ struct HkStmt {
     const HkLabel *label;  /* jump, label; loop: where it goes when the condition fails */
     HkFunction *callee;    /* call */
     HkList arguments;      /* call: HkExpr */
-    const char *text;      /* loop: its directives, or NULL; unsupported, guess: what it is */
+    const char *text; /* loop: its directives, or NULL; unsupported, guess: what it is; call: markers.h */
 };
 
 struct HkFunction {

@@ -211,3 +211,46 @@ void hk_find_kernels(const HkSizes *sizes, bool is_named, HkList *kernels, HkLis
                  flow->problem ? flow->problem
                                : "it is never reached or never repeats, with the constants in the source");
 }
+
+/* Counts a function's innermost loops until it meets one. */
+static bool count_up_to(const HkLoop *loop, const HkStmt *wanted, int *ordinal)
+{
+    bool is_innermost = loop->stmt != NULL;
+    HK_EACH (const HkLoop, child, loop->children)
+        if (child->function == loop->function) {
+            is_innermost = false;
+            if (count_up_to(child, wanted, ordinal))
+                return true;
+        }
+    *ordinal += is_innermost;
+    return loop->stmt == wanted;
+}
+
+static int own_ordinal(GHashTable *flows, const HkLoop *loop)
+{
+    int ordinal = 0;
+    if (!g_hash_table_contains(flows, loop->function))
+        g_hash_table_insert(flows, (void *)loop->function, hk_flow_new(loop->function, false));
+    count_up_to(((const HkFlow *)g_hash_table_lookup(flows, loop->function))->body, loop->stmt, &ordinal);
+    return ordinal;
+}
+
+static void search_all(Search *search, GHashTable *flows, const HkLoop *loop)
+{
+    HkArena *arena = search->sizes->flow->arena;
+    HK_EACH (const HkLoop, child, loop->children)
+        search_all(search, flows, child);
+    if (!loop->stmt || loop->children.count > 0)
+        return;
+    const char *reason = obstacle(arena, loop);
+    if (reason)
+        skip(search, loop->stmt, reason);
+    else
+        hk_list_add(arena, search->kernels, new_kernel(search->sizes, loop, own_ordinal(flows, loop)));
+}
+
+void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels, HkList *skipped)
+{
+    g_autoptr(GHashTable) flows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hk_flow_free);
+    search_all(&(Search){sizes, kernels, skipped}, flows, sizes->flow->body);
+}

@@ -1,58 +1,7 @@
 #include "bench/launches.h"
 
-#include "result/schema.h"
-#include "support/embedded.h"
-#include "support/error.h"
-#include "support/source.h"
-
 #include <math.h>
 #include <string.h>
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static bool read_record(json_t *records, const char *path, GError **error)
-{
-    g_autofree char *text = hk_source_read(path, &(size_t){0}, error);
-    if (!text)
-        return false;
-    json_auto_t *record = hk_json_parse(text);
-    g_autofree char *fault = record
-                                 ? hk_schema_check(hk_embedded_text("machines/gpu/run.schema.json"), record)
-                                 : g_strdup("it is not JSON");
-    return fault ? hk_fail(error, path, "it is not a record of libhabakkuk-gpu (%s); make it again", fault)
-                 : json_array_append(records, record) == 0;
-}
-
-bool hk_records_read(json_t *records, const char *path, GError **error)
-{
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    if (!folder)
-        return read_record(records, path, error);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name = g_dir_read_name(folder); name; name = g_dir_read_name(folder))
-        if (g_pattern_match_simple("habakkuk-gpu-*.json", name))
-            g_ptr_array_add(paths, g_build_filename(path, name, NULL));
-    g_ptr_array_sort(paths, by_name);
-    for (guint i = 0; i < paths->len; i++)
-        if (!read_record(records, paths->pdata[i], error))
-            return false;
-    return true;
-}
-
-void hk_launches_note(json_t *result, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    HK_JSON_EACH (note, hk_json_at(result, "notes"))
-        if (strcmp(json_string_value(note), text) == 0)
-            return;
-    hk_json_add(hk_json_at(result, "notes"), hk_json_text(text));
-}
 
 static void add_figures(json_t *total, const json_t *part, const char *const *keys)
 {
@@ -159,14 +108,14 @@ static int by_time(const void *a, const void *b)
 static void add_notes(json_t *result, const json_t *record)
 {
     if (hk_json_at(record, "why_untraced"))
-        hk_launches_note(result, "kernels could not be traced: %s", hk_json_text_at(record, "why_untraced"));
+        hk_result_note(result, "kernels could not be traced: %s", hk_json_text_at(record, "why_untraced"));
     if (hk_json_at(record, "why_uncounted"))
-        hk_launches_note(result, "the GPU's counters were not read: %s",
-                         hk_json_text_at(record, "why_uncounted"));
+        hk_result_note(result, "the GPU's counters were not read: %s",
+                       hk_json_text_at(record, "why_uncounted"));
     if (hk_json_number_at(record, "lost") > 0)
-        hk_launches_note(result,
-                         "%.0f launches or copies are missing, as they were unfinished at exit or too many",
-                         hk_json_number_at(record, "lost"));
+        hk_result_note(result,
+                       "%.0f launches or copies are missing, as they were unfinished at exit or too many",
+                       hk_json_number_at(record, "lost"));
 }
 
 void hk_launches_add(json_t *result, const json_t *records)
@@ -174,8 +123,9 @@ void hk_launches_add(json_t *result, const json_t *records)
     json_auto_t *merged = json_object(), *directions = json_object();
     json_t *launches = hk_json_set(result, "launches", json_array()),
            *copies = hk_json_set(result, "copies", json_array()), *raw;
-    hk_json_set(result, "notes", json_array());
     HK_JSON_EACH (record, records) {
+        if (strcmp(hk_json_text_at(record, "record"), "gpu run") != 0)
+            continue;
         add_notes(result, record);
         HK_JSON_EACH (own, hk_json_at(record, "launches"))
             merge_launches(merged, own);

@@ -56,6 +56,13 @@ HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *
 void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                       const GPtrArray *paths, json_t *result, HkFindings *findings);
 
+/* marked.c */
+/* Joins each of the result's regions to its source, or gives it the "reason" that it is not. */
+void hk_join_regions(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
+                     const GPtrArray *paths, json_t *result);
+/* Adds the source files that lie beside those that the regions were compiled from, or else in this folder. */
+void hk_guess_region_sources(GPtrArray *paths, const json_t *regions);
+
 /* sources.c */
 /* Adds a file, or the source files under a folder in the order of their names. All that a folder holds
  * goes into `headers`. */

@@ -40,7 +40,7 @@ void hk_gnuplot_table(GString *script, const char *count_name, const json_t *row
             if (json_is_string(value))
                 hk_gnuplot_text(script, name, json_string_value(value));
             else
-                hk_gnuplot_number(script, name, json_number_value(value));
+                hk_gnuplot_number(script, name, json_is_null(value) ? NAN : json_number_value(value));
         }
 }
 

@@ -38,6 +38,12 @@ GPtrArray *hk_rank_kernels(const json_t *result)
     return kernels;
 }
 
+bool hk_is_run(const json_t *result)
+{
+    return json_array_size(hk_json_at(result, "regions")) + json_array_size(hk_json_at(result, "launches")) >
+           0;
+}
+
 const char *hk_swept_name(const json_t *result)
 {
     return json_string_value(hk_json_at(result, "sweep"));

@@ -16,6 +16,10 @@ char *hk_report_gpu(const json_t *machine);
 /* The name of a launch's function, cut short if it is long. */
 const char *hk_launch_title(const json_t *launch);
 
+/* text_regions.c: the same for a result of `habakkuk run`, with its regions and then its launches. */
+char *hk_report_run(const json_t *result);
+const char *hk_region_title(const json_t *region);
+
 /* output.c. The format follows from the extension, and a file is replaced whole or not at all. */
 bool hk_report_check_path(const char *path, bool is_graph, GError **error);
 bool hk_report_save(const char *path, const char *data, size_t size_bytes, GError **error);
@@ -33,6 +37,10 @@ const char *hk_words_figure(double figure);
 const char *hk_words_count(double count);
 const char *hk_words_seconds(double seconds);
 const char *hk_words_bytes(double bytes);
+const char *hk_words_percent(double share);
+/* The figure at a path in the words of one of those; "-" if it is not known. */
+const char *hk_words_at(const json_t *object, const char *path, const char *(*words)(double));
+const char *hk_words_shortened(const char *text, int most);
 /* With control characters as spaces. */
 const char *hk_words_plain(const char *text);
 const char *hk_words(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -42,6 +50,8 @@ void hk_words_forget(void);
 /* The kernels, first by the time that a profile says could be saved, then by the time that they take in a
  * call, at their nominal iterations. */
 GPtrArray *hk_rank_kernels(const json_t *result);
+/* Whether it has regions or launches, which then stand for its kernels in tables and plots. */
+bool hk_is_run(const json_t *result);
 /* The name of the size that a result sweeps, or NULL. */
 const char *hk_swept_name(const json_t *result);
 /* A kernel as "function, file:line". */

@@ -32,6 +32,18 @@ static void add_steps(json_t *steps, const json_t *before, const json_t *after, 
             }
 }
 
+static void append_rates(GString *script, const json_t *kernel, const char *name, bool has_flops)
+{
+    double work = has_flops ? hk_json_number_at(kernel, "flops") * 1e-9 : 1e-9;
+    g_string_append(script, hk_gnuplot_literal(swept_value(kernel, name)));
+    for (const char *const *rate = (const char *const[]){"ceiling", "prediction", "measured", NULL}; *rate;
+         rate++)
+        g_string_append_printf(
+            script, " %s",
+            hk_gnuplot_literal(work / hk_json_number_at(hk_json_at(kernel, *rate), "seconds_per_iteration")));
+    g_string_append_c(script, '\n');
+}
+
 const char *hk_plot_sweep(GString *script, const json_t *result)
 {
     const json_t *kernels = hk_json_at(result, "kernels");
@@ -43,24 +55,22 @@ const char *hk_plot_sweep(GString *script, const json_t *result)
     g_autoptr(GHashTable) plotted = g_hash_table_new(g_str_hash, g_str_equal);
     g_string_append(script, "$rates << END\n");
     HK_JSON_EACH (first, kernels) {
-        if (json_array_size(names) == HK_MOST_PLOTTED ||
+        if ((json_array_size(names) >= HK_MOST_PLOTTED && !hk_json_at(first, "measured")) ||
             !g_hash_table_add(plotted, (char *)hk_json_text_at(first, "id")))
             continue;
         const json_t *before = NULL;
+        bool is_measured = false;
         HK_JSON_EACH (kernel, kernels) {
             if (!json_equal(hk_json_at(kernel, "id"), hk_json_at(first, "id")))
                 continue;
-            double work = has_flops ? hk_json_number_at(kernel, "flops") * 1e-9 : 1e-9;
-            g_string_append_printf(
-                script, "%s %s %s\n", hk_gnuplot_literal(swept_value(kernel, name)),
-                hk_gnuplot_literal(work / hk_json_number_at(kernel, "ceiling.seconds_per_iteration")),
-                hk_gnuplot_literal(work / hk_json_number_at(kernel, "prediction.seconds_per_iteration")));
+            append_rates(script, kernel, name, has_flops);
+            is_measured |= hk_json_at(kernel, "measured") != NULL;
             if (before && json_array_size(names) == 0)
                 add_steps(steps, before, kernel, name);
             before = kernel;
         }
         g_string_append(script, "\n\n");
-        hk_json_add(names, json_pack("{ss}", "kernel_name",
+        hk_json_add(names, json_pack("{si ss}", "is_measured", is_measured, "kernel_name",
                                      hk_words("%s, line %.0f", hk_json_text_at(first, "function"),
                                               hk_json_number_at(first, "line"))));
     }

@@ -1,4 +1,4 @@
-/* One row a kernel, or a shape of launch, as CSV for programs and as Markdown for people. */
+/* One row a kernel, or a region or shape of launch, as CSV for programs and as Markdown for people. */
 #include "reports/report.h"
 
 #include <string.h>
@@ -45,6 +45,47 @@ static const char *const launch_columns[] = {"function",
                                              "ceiling.from",
                                              NULL};
 
+static const char *const measured_columns[] = {"measured.seconds_per_iteration",
+                                               "measured.gflops",
+                                               "measured.gbps",
+                                               "measured.gbps_level",
+                                               "measured.share_of_ceiling",
+                                               "measured.from",
+                                               NULL};
+static const char *const region_columns[] = {"name",
+                                             "parent",
+                                             "calls",
+                                             "iterations",
+                                             "threads",
+                                             "ranks",
+                                             "imbalance.threads",
+                                             "imbalance.ranks",
+                                             "seconds.mean",
+                                             "seconds.total",
+                                             "source.flops",
+                                             "source.has_branches",
+                                             "source.unseen",
+                                             "source.bytes.L1",
+                                             "source.bytes.L2",
+                                             "source.bytes.L3",
+                                             "source.bytes.memory",
+                                             "counted.from",
+                                             "counted.flops.fp64",
+                                             "counted.flops.fp32",
+                                             "counted.flops.all",
+                                             "counted.bytes.memory",
+                                             "measured.gflops",
+                                             "measured.gbps",
+                                             "measured.gbps_level",
+                                             "measured.intensity",
+                                             "measured.share_of_ceiling",
+                                             "ceiling.seconds",
+                                             "ceiling.gflops",
+                                             "ceiling.bound",
+                                             "source.assumptions",
+                                             "reason",
+                                             NULL};
+
 /* Lists and tables within a cell are joined by semicolons. */
 static const char *cell_text(const json_t *value)
 {
@@ -53,6 +94,8 @@ static const char *cell_text(const json_t *value)
     const json_t *member;
     if (json_is_number(value))
         return hk_words("%s", g_ascii_formatd(number, sizeof number, "%.15g", json_number_value(value)));
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
     HK_JSON_EACH (item, value)
         text = hk_words("%s%s%s", text, *text ? "; " : "", cell_text(item));
     json_object_foreach ((json_t *)value, key, member)
@@ -86,17 +129,45 @@ static void append_row(GString *text, const char *const *columns, const json_t *
     g_string_append(text, is_csv ? "\r\n" : " |\n");
 }
 
+static void add_columns(GPtrArray *columns, const char *const *names)
+{
+    for (; *names; names++)
+        if (!g_ptr_array_find_with_equal_func(columns, *names, g_str_equal, NULL))
+            g_ptr_array_add(columns, (char *)*names);
+}
+
+/* The columns of each kind of row that there is, ending in NULL. */
+static GPtrArray *columns_for(const json_t *result)
+{
+    GPtrArray *columns = g_ptr_array_new();
+    if (json_array_size(hk_json_at(result, "regions")) > 0)
+        add_columns(columns, region_columns);
+    if (json_array_size(hk_json_at(result, "launches")) > 0)
+        add_columns(columns, launch_columns);
+    if (columns->len == 0) {
+        add_columns(columns, kernel_columns);
+        HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
+            if (hk_json_at(kernel, "measured"))
+                add_columns(columns, measured_columns);
+    }
+    g_ptr_array_add(columns, NULL);
+    return columns;
+}
+
 GBytes *hk_report_table(const json_t *result, const char *format, const char *path, GError **error)
 {
     (void)path, (void)error;
     bool is_csv = strcmp(format, "csv") == 0;
-    const json_t *launches = hk_json_at(result, "launches");
-    const char *const *columns = launches ? launch_columns : kernel_columns;
+    g_autoptr(GPtrArray) names = columns_for(result);
+    const char *const *columns = (const char *const *)names->pdata;
     GString *text = g_string_new(NULL);
     append_row(text, columns, NULL, is_csv);
     for (size_t i = 0; !is_csv && columns[i]; i++)
         g_string_append(text, columns[i + 1] ? "|---" : "|---|\n");
-    HK_JSON_EACH (kernel, launches ? launches : hk_json_at(result, "kernels"))
-        append_row(text, columns, kernel, is_csv);
+    for (const char *const *list = hk_is_run(result) ? (const char *const[]){"regions", "launches", NULL}
+                                                     : (const char *const[]){"kernels", NULL};
+         *list; list++)
+        HK_JSON_EACH (row, hk_json_at(result, *list))
+            append_row(text, columns, row, is_csv);
     return g_string_free_to_bytes(text);
 }

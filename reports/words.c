@@ -62,6 +62,23 @@ const char *hk_words_bytes(double bytes)
     return with_unit(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
 }
 
+const char *hk_words_percent(double share)
+{
+    return hk_words("%.0f%%", 100 * share);
+}
+
+const char *hk_words_at(const json_t *object, const char *path, const char *(*words)(double))
+{
+    return hk_json_at(object, path) ? words(hk_json_number_at(object, path)) : "-";
+}
+
+const char *hk_words_shortened(const char *text, int most)
+{
+    return g_utf8_strlen(text, -1) > most
+               ? hk_words("%.*s...", (int)(g_utf8_offset_to_pointer(text, most - 3) - text), text)
+               : text;
+}
+
 const char *hk_words_plain(const char *text)
 {
     char *copy = g_strdup(text);

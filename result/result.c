@@ -70,6 +70,20 @@ void hk_result_join(json_t *result, const json_t *other, GHashTable *seen)
         g_hash_table_add(seen, fresh->pdata[i]);
 }
 
+void hk_result_note(json_t *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_t *notes = hk_json_at(result, "notes") ? hk_json_at(result, "notes")
+                                                : hk_json_set(result, "notes", json_array());
+    HK_JSON_EACH (note, notes)
+        if (strcmp(json_string_value(note), text) == 0)
+            return;
+    hk_json_add(notes, hk_json_text(text));
+}
+
 /* A packed entry lacks its closing brace, so that what was added since can follow. */
 static void append_entry(GString *text, const json_t *entry)
 {

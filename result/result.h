@@ -17,6 +17,8 @@ void hk_result_pack(json_t *result, bool keeps_all);
 /* Appends another result's entries, less those that a header has already given. `seen` holds strings to free.
  */
 void hk_result_join(json_t *result, const json_t *other, GHashTable *seen);
+/* Adds a line to the result's "notes", unless it is there. */
+void hk_result_note(json_t *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* To be freed with g_free. */
 char *hk_result_text(const json_t *result);
 

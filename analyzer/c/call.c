@@ -1,5 +1,6 @@
 /* Calls: libm and the compiler's builtins become operations, the rest call statements. */
 #include "analyzer/c/lower.h"
+#include "analyzer/markers.h"
 
 #include <string.h>
 
@@ -199,6 +200,18 @@ static void find_object(HkLowering *lowering, HkCallSite *site, CXCursor callee)
         site->object = hk_c_pointee(lowering, site->object);
 }
 
+static const HkExpr *marker(HkLowering *lowering, const HkCallSite *site)
+{
+    CXCursor name = hk_c_bare(lowering, site->arguments.items[0]);
+    const HkExpr *nothing = hk_c_invoke(lowering, site);
+    const char *quoted = name.kind == CXCursor_StringLiteral ? hk_c_name(lowering, name) : "";
+    g_autofree char *text = *quoted == '"' ? g_strcompress(quoted + 1) : NULL;
+    if (text && lowering->out->count > 0)
+        ((HkStmt *)lowering->out->items[lowering->out->count - 1])->text =
+            hk_arena_printf(lowering->arena, "%.*s", (int)strlen(text) - 1, text);
+    return nothing;
+}
+
 /* NULL unless the compiler or a library gives the call its meaning. */
 static const HkExpr *built_in(HkLowering *lowering, const HkCallSite *site)
 {
@@ -208,6 +221,8 @@ static const HkExpr *built_in(HkLowering *lowering, const HkCallSite *site)
                             argument(lowering, site, 0));
     if (is_users_own(site->declaration))
         return NULL;
+    if (hk_marker_named(site->name) && site->arguments.count > 0 && site->type->kind == HK_TYPE_VOID)
+        return marker(lowering, site);
     if (g_str_has_prefix(site->name, "_mm") || g_str_has_prefix(site->name, "__builtin_ia32"))
         return hk_c_unsupported(lowering, site->cursor, "SIMD intrinsics");
     const HkExpr *value = lowering->grid && !site->object ? hk_c_gpu_call(lowering, site) : NULL;

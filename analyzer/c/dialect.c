@@ -104,6 +104,7 @@ void hk_c_add_own_headers(HkLanguage language, GArray *files)
                                           HK_OWN_INCLUDES "/cuda/vector_types.h"};
     add_header(files, HK_OWN_INCLUDES "/omp.h", hk_embedded_text("analyzer/c/include/omp.h"));
     add_header(files, HK_OWN_INCLUDES "/mpi.h", hk_embedded_text("analyzer/c/include/mpi.h"));
+    add_header(files, HK_OWN_INCLUDES "/habakkuk.h", hk_embedded_text("probes/regions/habakkuk.h"));
     if (language != HK_CUDA)
         return;
     add_header(files, HK_OWN_INCLUDES "/cuda/prelude.h",

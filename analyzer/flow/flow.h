@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyzer/flow/value.h"
+#include "analyzer/markers.h"
 
 enum { HK_MOST_UNROLLED_TRIPS = 16, HK_DEEPEST_NEST = 32 };
 
@@ -119,16 +120,19 @@ typedef struct {
     HkValues values;
     const HkFunction *function;
     HkLoop *body;
-    HkList outputs;      /* HkValue: the result, and what is left in scalars that outlive the call */
-    HkList calls;        /* HkCall: those in its own text, to bodies that are in reach */
-    bool lacks_work;     /* a callee with loops and arithmetic was not followed */
-    bool has_rows;       /* some array is reached through an array of pointers */
-    const char *problem; /* why none of it can be trusted, or NULL */
+    HkList outputs;            /* HkValue: the result, and what is left in scalars that outlive the call */
+    HkList calls;              /* HkCall: those in its own text, to bodies that are in reach */
+    bool lacks_work;           /* a callee with loops and arithmetic was not followed */
+    bool has_rows;             /* some array is reached through an array of pointers */
+    const char *problem;       /* why none of it can be trusted, or NULL */
+    const HkValue *iterations; /* of a region: what its end is passed; or NULL */
 } HkFlow;
 
 /* The unit that owns the function must outlive the flow. Needs a thread from hk_run_on_large_stack.
  * Large callees with loops are followed only if `follows_all`: they add to the totals, and to no kernel. */
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all);
+/* The flow of one pass through a region, with every callee followed, as if it were the whole function. */
+HkFlow *hk_flow_of_region(const HkMarked *region);
 void hk_flow_free(HkFlow *flow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkFlow, hk_flow_free)
 

@@ -231,6 +231,8 @@ static void put_off(HkWalk *walk, const HkStmt *call)
 
 static void walk_call(HkWalk *walk, const HkStmt *call)
 {
+    if (hk_marker_named(call->callee->name))
+        return;
     const HkValue **arguments = HK_NEW_ARRAY(walk->arena, const HkValue *, call->arguments.count);
     HK_EACH (const HkExpr, argument, call->arguments)
         arguments[argument_index] = hk_walk_value(walk, argument);
@@ -295,7 +297,31 @@ static void collect_outputs(HkWalk *walk)
     }
 }
 
-HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
+/* What comes before a region gives values to its variables, and is no part of its work. */
+static void walk_region(HkWalk *walk, const HkMarked *region)
+{
+    HkFlow *flow = walk->flow;
+    hk_walk_stmts(walk, &region->before);
+    HkState entry = hk_state_share(walk);
+    *flow->body = (HkLoop){.function = flow->function, .trips = flow->body->trips};
+    walk->pass->jumps.count = 0;
+    walk->steps = 0;
+    walk->follows_all = true;
+    walk->state.guard = NULL;
+    walk->state.block = hk_state_new_block(walk, NULL);
+    hk_walk_stmts(walk, &region->body);
+    if (entry.block && walk->state.block)
+        flow->iterations = hk_walk_value(walk, region->iterations);
+    else
+        flow->problem = "it is never reached, with the constants in the source";
+    walk->pass->jumps.count = 0;
+    HK_EACH (const HkArray, array, walk->arrays)
+        if (array->is_scalar && hk_type_is_floating(array->type) && array->var->function == flow->function &&
+            !array->var->loop && hk_state_get(&walk->state, array) != hk_state_get(&entry, array))
+            hk_list_add(walk->arena, &flow->outputs, hk_state_get(&walk->state, array));
+}
+
+static HkFlow *new_flow(const HkFunction *function, bool follows_all, const HkMarked *region)
 {
     HkArena *arena = hk_arena_new();
     HkFlow *flow = HK_MAKE(arena, HkFlow, .arena = arena, .function = function,
@@ -314,7 +340,10 @@ HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
     walk.state.block = hk_state_new_block(&walk, NULL);
     HK_EACH (const HkVar, parameter, function->parameters)
         hk_array_of_variable(&walk, parameter);
-    hk_walk_stmts(&walk, &function->body);
+    if (region)
+        walk_region(&walk, region);
+    else
+        hk_walk_stmts(&walk, &function->body);
     refuse_stray_jumps(&walk, 0);
     flow->body->last = walk.state.block;
     if (function->is_gpu_kernel)
@@ -322,6 +351,16 @@ HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
     collect_outputs(&walk);
     hk_flow_mark_live(flow);
     return flow;
+}
+
+HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
+{
+    return new_flow(function, follows_all, NULL);
+}
+
+HkFlow *hk_flow_of_region(const HkMarked *region)
+{
+    return new_flow(region->function, false, region);
 }
 
 void hk_flow_free(HkFlow *flow)

@@ -1,12 +1,14 @@
 /* Calls. Scalars go by value and are copied back, which Fortran's rule against aliasing makes the same thing;
  * arrays and records go by address, with their extents after them where the callee assumes their shape. */
 #include "analyzer/fortran/lower.h"
+#include "analyzer/markers.h"
 
 #include <string.h>
 
 /* A body in another file is followed only as far as keeps the work for one file in proportion to that file.
  */
 enum { MOST_STATEMENTS_IN_LOOP = 400, MOST_STATEMENTS_ELSEWHERE = 60, FURTHEST_CALL = 4 };
+enum { FURTHEST_CALL_OF_ALL = 16 };
 
 static HkEntity *own_entity(HkLowering *lowering, const HkProcedure *procedure, const char *name)
 {
@@ -59,6 +61,8 @@ static bool may_follow(const HkLowering *lowering, const HkPart *part, bool is_f
     const HkProcedure *caller = lowering->procedure;
     if (part->is_interface || part->source == lowering->source)
         return !part->is_interface;
+    if (hk_f_follows_all(lowering->library))
+        return caller->distance < FURTHEST_CALL_OF_ALL;
     bool is_hot = lowering->in_loop || caller->is_hot;
     return part->statements <=
                (is_hot || is_function ? MOST_STATEMENTS_IN_LOOP : MOST_STATEMENTS_ELSEWHERE) &&
@@ -403,6 +407,30 @@ static void pass_transferred(HkLowering *lowering, HkList *passed, HkNamespace *
     }
 }
 
+/* The grammar is given no strings, so a region's name is read from the source. NULL unless it is a literal,
+ * in the line's only such call. */
+static const char *region_name(HkLowering *lowering, const char *callee)
+{
+    size_t length;
+    const char *line = hk_file_line(lowering->arena, lowering->at.file, lowering->at.line, &length);
+    g_autofree char *pattern = g_strdup_printf("(?![^!\\r\\n]*%s[^!\\r\\n]*%s).*?%s[\\s&]*\\([\\s&]*(?:"
+                                               "name\\s*=\\s*)?(['\"])((?:(?!\\1).)*?) *\\1[\\s&]*[,)]",
+                                               callee, callee, callee);
+    g_autoptr(GRegex) call = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_ANCHORED, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *name = g_regex_match(call, line, 0, &match) ? g_match_info_fetch(match, 2) : NULL;
+    return name ? hk_arena_printf(lowering->arena, "%s", name) : NULL;
+}
+
+static void emit_marker(HkLowering *lowering, const char *callee, HkArguments arguments)
+{
+    const HkArgument *iterations = hk_f_argument(arguments, 1, "iterations");
+    HkStmt *call = hk_f_call_library(lowering, callee);
+    call->text = region_name(lowering, callee);
+    if (iterations && iterations->value.expr)
+        hk_list_add(lowering->arena, &call->arguments, iterations->value.expr);
+}
+
 void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
 {
     const HkSyntax *callee = statement->parts, *list = hk_f_part(statement, HK_F_LIST);
@@ -422,6 +450,8 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
     lowering->at = statement->origin->at;
     if (!name)
         hk_f_unsupported(lowering, "this kind of call");
+    else if (hk_marker_named(name))
+        emit_marker(lowering, name, arguments);
     else if (!object.expr)
         hk_f_call(lowering, hk_f_lookup(lowering, lowering->names, name), name, arguments, false);
     else if (!hk_f_call_bound(lowering, &object, name, arguments, false, &result))

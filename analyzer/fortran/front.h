@@ -15,6 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkFortranLibrary, hk_fortran_library_free)
 
 /* Whether the name is that of a Fortran file. */
 bool hk_fortran_is_source(const char *path);
+/* Makes reading follow calls into other files however large the callees are, at the cost of their size. */
+void hk_fortran_follow_all(HkFortranLibrary *library);
 /* Add every input before reading any. A file that cannot be read is reported by hk_fortran_read. */
 void hk_fortran_add(HkFortranLibrary *library, const char *path, const char *const *flags);
 /* Lowers a file that was added. Errors in the source are in the unit, and mark the procedures that hold them.

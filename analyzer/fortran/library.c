@@ -12,6 +12,7 @@ typedef struct {
 struct HkFortranLibrary {
     const char *const *flags;
     const HkHeaders *headers;
+    bool follows_all;
     GMutex lock;
     GPtrArray *sources;
     GHashTable *inputs;  /* path -> HkSource */
@@ -146,6 +147,16 @@ void hk_fortran_library_free(HkFortranLibrary *library)
     g_ptr_array_unref(library->sources);
     g_mutex_clear(&library->lock);
     g_free(library);
+}
+
+void hk_fortran_follow_all(HkFortranLibrary *library)
+{
+    library->follows_all = true;
+}
+
+bool hk_f_follows_all(const HkFortranLibrary *library)
+{
+    return library->follows_all;
 }
 
 void hk_fortran_add(HkFortranLibrary *library, const char *path, const char *const *flags)

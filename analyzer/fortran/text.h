@@ -112,4 +112,5 @@ void hk_f_write_label(const HkWriter *writer);
 /* The module, or else the external procedure, with a name: the nearest to `from`. NULL if none is in reach.
  */
 HkPart *hk_f_find_part(HkFortranLibrary *library, const HkSource *from, const char *name, bool is_module);
+bool hk_f_follows_all(const HkFortranLibrary *library);
 HkSource *hk_f_source_of(HkFortranLibrary *library, const char *path);

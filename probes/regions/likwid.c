@@ -1,5 +1,5 @@
-/* Forwards regions to likwid's markers. Its library may fork and exit, so it is loaded only where the user has
- * asked for it, by running under `likwid-perfctr -m`. */
+/* Forwards regions to likwid's markers. Its library may fork and exit, so it is loaded only where the user
+ * has asked for it, by running under `likwid-perfctr -m`. */
 #include "regions/tag.h"
 #include "regions/tally.h"
 
@@ -19,8 +19,10 @@ bool hk_likwid_open(void)
     void *library = dlopen("liblikwid.so.5", RTLD_NOW);
     library = library ? library : dlopen("liblikwid.so", RTLD_NOW);
 #define BIND(name) HK_BIND(library, marker.name, "likwid_marker" #name)
-    if (!(library && BIND(Init) && BIND(ThreadInit) && BIND(Close) && BIND(StartRegion) && BIND(StopRegion))) {
-        (void)fputs("libhabakkuk: warning: liblikwid was not found; add its folder to LD_LIBRARY_PATH\n", stderr);
+    if (!(library && BIND(Init) && BIND(ThreadInit) && BIND(Close) && BIND(StartRegion) &&
+          BIND(StopRegion))) {
+        (void)fputs("libhabakkuk: warning: liblikwid was not found; add its folder to LD_LIBRARY_PATH\n",
+                    stderr);
         return false;
     }
     marker.Init();

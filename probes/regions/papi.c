@@ -1,4 +1,5 @@
-/* Counters through PAPI, which is loaded at run time. It lists events that cannot be used, so each is tried. */
+/* Counters through PAPI, which is loaded at run time. It lists events that cannot be used, so each is tried.
+ */
 #include "regions/tally.h"
 
 #include <dlfcn.h>
@@ -116,7 +117,8 @@ static void add_named_events(int set, const char *list)
             explain("PAPI cannot add ", name);
 }
 
-/* A thread can run one set at a time, so a program that uses PAPI keeps the counters unless events are named. */
+/* A thread can run one set at a time, so a program that uses PAPI keeps the counters unless events are named.
+ */
 static int first_set(void)
 {
     const char *list = getenv("HABAKKUK_COUNTERS");

@@ -24,7 +24,8 @@ uint64_t hk_clock_ns(int clock)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* The time-stamp counter is the cheaper clock where it runs at one rate. A hypervisor may hide that it does. */
+/* The time-stamp counter is the cheaper clock where it runs at one rate. A hypervisor may hide that it does.
+ */
 static bool has_steady_tsc(void)
 {
 #ifdef __x86_64__

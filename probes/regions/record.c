@@ -56,7 +56,7 @@ static void write_rank(FILE *file)
     }
 }
 
-static void write_tally(const Writer *writer, const HkTally *tally, int thread)
+static void write_tally(const Writer *writer, const HkTally *tally)
 {
     FILE *file = writer->file;
     uint64_t start = hk_figure(&tally->start), depth = hk_figure(&tally->depth);
@@ -65,11 +65,10 @@ static void write_tally(const Writer *writer, const HkTally *tally, int thread)
     write_text(file, "file", tally->file);
     write_count(file, "line", (uint64_t)tally->line);
     write_count(file, "other_sites", hk_figure(&tally->other_sites));
-    write_count(file, "thread", (uint64_t)thread);
     write_count(file, "team", (uint64_t)tally->team);
     write_count(file, "calls", hk_figure(&tally->calls));
     write_count(file, "iterations", hk_figure(&tally->iterations));
-    write_count(file, "bad_iterations", hk_figure(&tally->bad_iterations));
+    write_count(file, "most_iterations", hk_figure(&tally->most_iterations));
     write_time(writer, "total_ns", hk_figure(&tally->total));
     write_time(writer, "least_ns", hk_figure(&tally->least) < UINT64_MAX ? hk_figure(&tally->least) : 0);
     write_time(writer, "most_ns", hk_figure(&tally->most));
@@ -102,12 +101,12 @@ static void write_process(FILE *file, const char *host)
     write_text(file, "why_uncounted", *hk_events.why_missing ? hk_events.why_missing : NULL);
     (void)fputs("\"regions\": [", file);
     uint64_t dropped = 0;
-    int number = 0, written = 0;
-    for (const HkThread *thread = hk_process.threads; thread; thread = thread->earlier, number++) {
+    int written = 0;
+    for (const HkThread *thread = hk_process.threads; thread; thread = thread->earlier) {
         dropped += hk_figure(&thread->dropped);
         for (const HkTally *tally = thread->last; tally; tally = tally->earlier) {
             (void)fputs(written++ ? ",\n {" : "\n {", file);
-            write_tally(&writer, tally, number);
+            write_tally(&writer, tally);
         }
     }
     (void)fprintf(file, "],\n \"dropped\": %" PRIu64 "}\n", dropped);
@@ -126,9 +125,10 @@ void hk_record_write(void)
         write_process(file, host);
     if (file && (ferror(file) | fclose(file)) == 0 && rename(partial, path) == 0)
         return;
-    (void)fprintf(stderr,
-                  "%s: error: cannot write the regions' record (%s); set HABAKKUK_RECORDS to a folder that you "
-                  "may write to\n",
-                  hk_process.folder, strerror(errno));
+    (void)fprintf(
+        stderr,
+        "%s: error: cannot write the regions' record (%s); set HABAKKUK_RECORDS to a folder that you "
+        "may write to\n",
+        hk_process.folder, strerror(errno));
     (void)remove(partial);
 }

@@ -48,7 +48,8 @@ static HkTally *new_tally(HkThread *thread, const char *name, size_t length, con
 /* The name's address is only a hint: a program may write one name after another into a buffer. */
 static inline HkTally *tally_of(HkThread *thread, const char *name, size_t length, const char *file, int line)
 {
-    HkTally **recent = &thread->recent[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HK_RECENT_BITS)];
+    HkTally **recent =
+        &thread->recent[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HK_RECENT_BITS)];
     if (*recent && is_named(*recent, name, length))
         return *recent;
     for (HkTally *tally = thread->last; tally; tally = tally->earlier)
@@ -137,10 +138,9 @@ static void end(const char *name, size_t length, long long iterations, uint64_t 
         return;
     }
     tally->open_calls++;
-    if (iterations >= 0)
-        tally->open_iterations += (uint64_t)iterations;
-    else
-        hk_figure_set(&tally->bad_iterations, 1);
+    tally->open_iterations += (uint64_t)iterations;
+    if ((uint64_t)iterations > hk_figure(&tally->most_iterations)) /* as a negative number is */
+        hk_figure_set(&tally->most_iterations, (uint64_t)iterations);
     hk_figure_add(&tally->depth, UINT64_MAX);
     if (hk_figure(&tally->depth) > 0)
         return;

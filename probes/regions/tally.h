@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <time.h>
 
 enum { HK_MOST_REGIONS = 1024, HK_LONGEST_NAME = 255, HK_MOST_EVENTS = 8, HK_RECENT_BITS = 8 };
@@ -38,8 +38,8 @@ typedef struct HkTally {
     bool is_counting;
     long long first_counts[HK_MOST_EVENTS];
     uint64_t open_calls, open_iterations; /* since it was opened */
-    HkFigure depth, start, calls, iterations, total, least, most;
-    HkFigure other_sites, stray_ends, bad_iterations, abandoned; /* the last: left open by a thread that ended */
+    HkFigure depth, start, calls, iterations, most_iterations, total, least, most;
+    HkFigure other_sites, stray_ends, abandoned; /* the last: left open by a thread that ended */
     HkFigure counted_calls, counted_iterations, counts[HK_MOST_EVENTS];
 } HkTally;
 

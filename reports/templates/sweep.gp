@@ -13,6 +13,9 @@ do for [i = 1:steps] {
     set label step_name[i] at first step_at[i], graph 0.99 right rotate by 90 offset -1, 0 textcolor rgb '#333333'
 }
 
+# Where a kernel was measured, the dots are its measurements and the plain line is what was expected.
 plot for [i = 1:kernels] $rates index (i - 1) using 1:2 with lines dashtype 2 linecolor rgb hue(i) title kernel_name[i] . ': ceiling', \
-     for [i = 1:kernels] $rates index (i - 1) using 1:3 with linespoints linewidth 2 pointtype 7 pointsize 0.6 \
-         linecolor rgb hue(i) title kernel_name[i] . ': expected'
+     for [i = 1:kernels] $rates index (i - 1) using 1:3 with linespoints linewidth 2 pointtype (is_measured[i] ? -1 : 7) pointsize 0.6 \
+         linecolor rgb hue(i) title kernel_name[i] . ': expected', \
+     for [i = 1:kernels] $rates index (i - 1) using 1:(is_measured[i] ? $4 : $3) with points pointtype (is_measured[i] ? 7 : -1) \
+         pointsize 1.2 linecolor rgb hue(i) title (is_measured[i] ? kernel_name[i] . ': measured' : '')
