@@ -56,6 +56,11 @@ HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *
 void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                       const GPtrArray *paths, json_t *result, HkFindings *findings);
 
+/* compiled.c. Never NULL: a listing that cannot be used has a `fault`, and if the user can mend that, there
+ * is an error too. */
+struct HkListing *hk_listing_for(const HkCompilerSetup *setup, const HkMachine *machine, const HkUnit *unit,
+                                 GError **error);
+
 /* sources.c */
 /* Adds a file, or the source files under a folder in the order of their names. All that a folder holds
  * goes into `headers`. */

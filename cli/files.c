@@ -3,6 +3,7 @@
 #include "analyzer/fortran/front.h"
 #include "cli/cli.h"
 #include "result/result.h"
+#include "roofline/compiled/listing.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -66,6 +67,25 @@ static void note_used(const HkOptions *shared, const HkOptions *own)
     }
 }
 
+/* NULL unless --compiled is given, or if the file holds none of the functions that were picked. */
+static HkListing *listing_of(const Batch *batch, const char *path, const HkUnit *unit, json_t *errors)
+{
+    const HkArguments *arguments = batch->arguments;
+    bool is_picked = !arguments->functions;
+    HK_EACH (const HkFunction, function, unit->functions)
+        for (char **wanted = arguments->functions; function->is_reported && wanted && *wanted; wanted++)
+            is_picked |= hk_function_is_called(function, *wanted);
+    if (!arguments->models_compiled || !is_picked)
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    HkCompilerSetup setup =
+        hk_compiler_setup_for(arguments, batch->database, batch->library, path, unit->arena);
+    HkListing *listing = hk_listing_for(&setup, arguments->request.run.machine, unit, &error);
+    if (error)
+        hk_json_add(errors, hk_json_text(error->message));
+    return listing;
+}
+
 /* A result with "errors" beside it, and "names" and "included" unless the file could not be read. */
 static json_t *analyse_file(const Batch *batch, const char *path)
 {
@@ -94,6 +114,8 @@ static json_t *analyse_file(const Batch *batch, const char *path)
             json_object_set_new_nocheck(
                 names, hk_function_is_called(function, *wanted) ? *wanted : function->name, json_true());
     HkRequest request = own_request(unit->arena, &arguments->request);
+    g_autoptr(HkListing) listing = listing_of(batch, path, unit, errors);
+    request.run.listing = listing;
     hk_analyse_unit(&request, unit, result);
     note_used(&arguments->request.options, &request.options);
     if (request.is_tree && !arguments->graphs && !request.swept)

@@ -1,6 +1,7 @@
 /* habakkuk machine: measures this host, and keeps its machine file where later runs find it. */
 #include "bench/child.h"
 #include "bench/likwid.h"
+#include "bench/mca.h"
 #include "cli/cli.h"
 #include "reports/report.h"
 #include "roofline/calibrate.h"
@@ -10,7 +11,6 @@
 #include "support/source.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -116,25 +116,14 @@ static json_t *read_raw(const Options *options, GError **error)
                : NULL;
 }
 
-static json_t *ask_mca(const char *program, const char *cpu, const char *set, GError **error)
+static json_t *ask_mca(const char *cpu, const char *set, GError **error)
 {
     bool is_arm = strcmp(set, "neon") == 0, has_fma = !hk_is_one_of(set, "sse2 avx");
     int bits = strcmp(set, "avx512") == 0 ? 512 : g_str_has_prefix(set, "avx") ? 256 : 128;
-    g_autofree char *input = hk_mca_input(is_arm, bits, has_fma), *path = NULL,
-                    *flag = g_strconcat("-mcpu=", cpu, NULL);
-    int file = g_file_open_tmp("habakkuk-XXXXXX.s", &path, error);
-    if (file < 0)
-        return NULL;
-    const char *argv[] = {program,  is_arm ? "-mtriple=aarch64" : "-mtriple=x86_64",
-                          flag,     "--instruction-tables",
-                          "--json", path,
-                          NULL};
-    g_autofree char *output = g_close(file, error) && hk_report_save(path, input, strlen(input), error)
-                                  ? hk_child_output(argv, false, NULL)
-                                  : NULL;
-    g_unlink(path);
+    g_autofree char *input = hk_mca_input(is_arm, bits, has_fma),
+                    *output = hk_mca_table(input, is_arm, cpu, NULL);
     json_t *core = output ? hk_mca_core(output, is_arm, bits, has_fma) : NULL;
-    if (!core && !(error && *error))
+    if (!core)
         hk_fail(error, "habakkuk",
                 "llvm-mca has no model of %s with these instructions; pick one that `llc -mcpu=help` lists",
                 cpu);
@@ -156,8 +145,8 @@ static json_t *find_core(const Options *options, const json_t *raw, GError **err
     }
     bool asks = program && (options->ports || (!is_same && !options->from));
     json_auto_t *modelled =
-        asks ? ask_mca(program, options->ports ? options->ports : "native",
-                       hk_json_text_at(raw, "instruction_set"), options->ports ? error : NULL)
+        asks ? ask_mca(options->ports ? options->ports : "native", hk_json_text_at(raw, "instruction_set"),
+                       options->ports ? error : NULL)
              : NULL;
     if (!modelled && !is_same && !options->ports)
         (void)fprintf(stderr,

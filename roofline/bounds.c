@@ -1,5 +1,5 @@
 /* The ceiling, which no code from this source can beat, and the prediction, which is the time to expect. */
-#include "roofline/model.h"
+#include "roofline/compiled/compiled.h"
 
 #include <math.h>
 
@@ -215,7 +215,7 @@ static void predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic
         if (wide < cycles && remainder < 1) {
             cycles = wide * (1 - remainder) + cycles * remainder;
             prediction->level_cycles[0] = vector.transfers;
-            prediction->width = build.width;
+            prediction->vector_bits = machine->width_bits[build.width];
         }
     }
     prediction->core_cycles = cycles + (trips > 0 ? LOOP_START_CYCLES / trips : 0);
@@ -259,12 +259,15 @@ static double seconds_on(const HkRun *run, const HkTransfer *levels, double cycl
 }
 
 HkPrediction hk_prediction_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
-                              const HkCeiling *ceiling)
+                              const HkCeiling *ceiling, const HkCompiled *compiled)
 {
     const HkRun *run = scope->run;
     const HkMachine *machine = run->machine;
     HkPrediction prediction = {0};
-    predict_core(scope, kernel, traffic, &prediction);
+    if (compiled)
+        prediction = (HkPrediction){compiled->version.vector_bits, compiled->cycles, {compiled->load_cycles}};
+    else
+        predict_core(scope, kernel, traffic, &prediction);
     prediction.worst_seconds =
         MAX(seconds_on(run, traffic->worst, combine(machine, traffic->worst, &prediction), ceiling->threads),
             ceiling->seconds);

@@ -210,8 +210,8 @@ static json_t *new_machine(const json_t *raw)
 
 static void add_table(json_t *machine, const json_t *core)
 {
-    static const char *const taken[] = {"reorder_window", "issue_width", "ports",
-                                        "operations",     "source_of",   "sources"},
+    static const char *const taken[] = {"target",     "reorder_window", "issue_width", "ports",
+                                        "operations", "source_of",      "sources"},
                              *const measured[] = {"clock_ghz",   "cores",       "line_bytes",
                                                   "vector_bits", "peak_gflops", "gather_cycles"};
     for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)

@@ -24,6 +24,8 @@ void hk_fit_overlap(HkMachine *machine, const json_t *samples);
 char *hk_mca_input(bool is_arm, int bits, bool has_fma);
 /* From what `llvm-mca --instruction-tables --json` says of that input; NULL if it is something else. */
 json_t *hk_mca_core(const char *output, bool is_arm, int bits, bool has_fma);
+/* The same of any input, as an array with each instruction's "latency" and "cycles". */
+json_t *hk_mca_rows(const char *output);
 
 /* Adds what llvm-mca does not say from another machine file: libm, and the size of the window. */
 void hk_mca_complete(json_t *core, const json_t *other);

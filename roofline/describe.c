@@ -1,6 +1,7 @@
 /* A kernel's entry: its counts, its rates, and what they rest on. */
 #include "roofline/describe.h"
 
+#include "roofline/compiled/compiled.h"
 #include "roofline/gpu.h"
 
 #include <math.h>
@@ -109,15 +110,26 @@ static void describe_ceiling(json_t *entry, HkScope *scope, const HkKernel *kern
                 hk_describe_rate(kernel, serial / machine->clock_ghz * 1e-9 / ceiling->threads));
 }
 
+/* Describes the compiler's code on the way, if that is asked for. */
+static HkPrediction predict(json_t *entry, HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
+                            const HkCeiling *ceiling)
+{
+    if (!scope->run->listing)
+        return hk_prediction_of(scope, kernel, traffic, ceiling, NULL);
+    HkCompiled compiled = hk_compiled_of(scope, kernel, traffic);
+    hk_describe_compiled(entry, scope, kernel, &compiled, ceiling->threads);
+    return hk_prediction_of(scope, kernel, traffic, ceiling, compiled.reason ? NULL : &compiled);
+}
+
 static void describe_prediction(json_t *entry, HkScope *scope, const HkKernel *kernel,
                                 const HkTraffic *traffic, const HkCeiling *ceiling)
 {
     const HkMachine *machine = scope->run->machine;
-    HkPrediction prediction = hk_prediction_of(scope, kernel, traffic, ceiling);
+    HkPrediction prediction = predict(entry, scope, kernel, traffic, ceiling);
     json_t *own = hk_json_set(entry, "prediction", hk_describe_rate(kernel, prediction.seconds));
     hk_describe_bandwidth(own, machine, traffic, prediction.seconds);
     hk_json_set(own, "seconds_per_call", hk_describe_figure(prediction.seconds * kernel->iterations));
-    hk_json_set_number(own, "vector_bits", machine->width_bits[prediction.width]);
+    hk_json_set_number(own, "vector_bits", prediction.vector_bits);
     json_t *cycles =
         hk_json_set(own, "cycles", json_pack("{so}", "core", hk_describe_figure(prediction.core_cycles)));
     for (int level = 0; level < machine->level_count; level++)
@@ -257,7 +269,7 @@ static json_t *describe_briefly(json_t *entry, HkScope *scope, const HkKernel *k
         hk_describe_gpu_rates(entry, scope, kernel, traffic);
         return entry;
     }
-    double seconds = hk_prediction_of(scope, kernel, traffic, ceiling).seconds;
+    double seconds = predict(entry, scope, kernel, traffic, ceiling).seconds;
     json_t *best = hk_json_set(entry, "ceiling", hk_describe_rate(kernel, ceiling->seconds)),
            *expected = hk_json_set(entry, "prediction", hk_describe_rate(kernel, seconds));
     hk_describe_bound(best, scope, kernel, ceiling);
@@ -300,6 +312,8 @@ json_t *hk_describe_kernel(HkScope *scope, const HkKernel *kernel, const HkList 
     hk_describe_loops(entry, scope, kernel);
     if (is_on_gpu) {
         hk_describe_gpu_rates(entry, scope, kernel, &traffic);
+        if (scope->run->listing)
+            hk_describe_compiled(entry, scope, kernel, &(HkCompiled){scope->run->listing->fault}, 1);
     } else {
         describe_ceiling(entry, scope, kernel, &traffic, &ceiling);
         describe_prediction(entry, scope, kernel, &traffic, &ceiling);

@@ -54,10 +54,10 @@ static char *cpu_info(const char *const *keys)
     return g_string_free(values, FALSE);
 }
 
-const char *hk_shipped_nearest_to_host(void)
+const char *hk_shipped_nearest_to_host(bool *is_same)
 {
     g_autofree char *cpu = cpu_info((const char *[]){"vendor_id", "cpu family", "model", "CPU part", NULL});
-    return hk_shipped_nearest(cpu, &(bool){false});
+    return hk_shipped_nearest(cpu, is_same);
 }
 
 char *hk_host_machine_path(void)

@@ -9,4 +9,4 @@ char *hk_host_machine_path(void);
 /* The shipped machine nearest to a CPU, named as "VENDOR FAMILY MODEL" in decimal, or by its Arm part number.
  * *is_same says whether it has the same core. */
 const char *hk_shipped_nearest(const char *cpu, bool *is_same);
-const char *hk_shipped_nearest_to_host(void);
+const char *hk_shipped_nearest_to_host(bool *is_same);

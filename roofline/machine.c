@@ -49,6 +49,14 @@ double hk_level_gbps(const HkLevel *level, const json_t *table, int threads)
     return hk_by_threads(table, threads, level->size_bytes > 0);
 }
 
+double hk_cost_cycles(const HkCost *cost)
+{
+    double most = 0;
+    for (const HkPortUse *use = cost->uses; use < cost->uses + cost->use_count; use++)
+        most = MAX(most, use->cycles / __builtin_popcount(use->ports));
+    return most;
+}
+
 static bool read_ports(const HkMachine *machine, const char *names, uint32_t *ports)
 {
     g_auto(GStrv) parts = g_strsplit(names, "|", -1);
@@ -157,6 +165,24 @@ static bool read_gpu(HkMachine *machine, const char *where, GError **error)
                    "docs/gpu.md");
 }
 
+/* What was not timed follows from the cost of a load. */
+static void read_timings(HkMachine *machine)
+{
+    const json_t *cycles = json_object_get(machine->json, "cycles"),
+                 *target = json_object_get(machine->json, "target");
+    double load_latency = machine->costs[HK_WORK_LOAD][0][0].latency_cycles;
+    machine->timings = (HkTimings){number_or(cycles, "split_load", 0),
+                                   number_or(cycles, "split_store", 0),
+                                   number_or(cycles, "integer_load", 0),
+                                   number_or(cycles, "store_to_load", load_latency + 1),
+                                   number_or(cycles, "gathered_element", machine->gather_cycles),
+                                   number_or(cycles, "gather_latency", 3 * load_latency)};
+    machine->scheduler_window =
+        (int)number_or(machine->json, "scheduler_window", machine->reorder_window / 3.0);
+    machine->cpu = text_of(target, "cpu");
+    machine->is_arm = g_strcmp0(text_of(target, "architecture"), "aarch64") == 0;
+}
+
 static const char *shipped_text(const char *name)
 {
     const char *extension = g_str_has_suffix(name, ".json") ? "" : ".json";
@@ -229,8 +255,10 @@ static bool read_machine(HkMachine *machine, const char *name, GError **error)
     machine->reorder_window = (int)number_or(json, "reorder_window", 200);
     machine->issue_width = (int)number_or(json, "issue_width", 0);
     machine->allocates_on_write = !json_is_false(json_object_get(json, "write_allocate"));
-    return read_core(machine, name, error) && read_levels(machine, name, error) &&
-           read_gpu(machine, name, error);
+    bool is_read = read_core(machine, name, error) && read_levels(machine, name, error) &&
+                   read_gpu(machine, name, error);
+    read_timings(machine);
+    return is_read;
 }
 
 HkMachine *hk_machine_from_json(json_t *json, const char *where, GError **error)
@@ -248,17 +276,32 @@ HkMachine *hk_machine_load_shipped(const char *name)
     return hk_machine_from_json(json_loads(shipped_text(name), 0, NULL), name, NULL);
 }
 
-HkMachine *hk_machine_load(const char *name, GError **error)
+static HkMachine *load_default(GError **error)
 {
-    if (name)
-        return hk_machine_from_json(read_json(name, error), name, error);
     g_autofree char *path = hk_host_machine_path();
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return hk_machine_load(path, error);
-    HkMachine *machine = hk_machine_load_shipped(hk_shipped_nearest_to_host());
+    HkMachine *machine = hk_machine_load_shipped(hk_shipped_nearest_to_host(&(bool){false}));
     machine->note = "the shipped machine closest to this host, not the host itself; run `habakkuk machine` "
                     "to measure that";
     return machine;
+}
+
+HkMachine *hk_machine_load(const char *name, GError **error)
+{
+    HkMachine *machine =
+        name ? hk_machine_from_json(read_json(name, error), name, error) : load_default(error);
+    if (machine)
+        machine->is_default = !name;
+    return machine;
+}
+
+bool hk_machine_is_host(const HkMachine *machine)
+{
+    bool is_same;
+    const char *nearest = hk_shipped_nearest_to_host(&is_same);
+    g_autoptr(HkMachine) host = is_same && !machine->is_default ? hk_machine_load_shipped(nearest) : NULL;
+    return machine->is_default || (host && g_strcmp0(host->cpu, machine->cpu) == 0);
 }
 
 void hk_machine_free(HkMachine *machine)

@@ -44,18 +44,29 @@ typedef struct {
     double lone_block_cycles, block_cycles, scattered_store_cycles; /* 0 if not given */
 } HkGpu;
 
+/* Cycles that only compiled code is modelled with. */
+typedef struct {
+    double split_load, split_store; /* for a vector that crosses a cache line; 0 if not given */
+    double integer_load;            /* 0 if it takes the ports of other loads */
+    double store_to_load;           /* until what was stored can be used again */
+    double gathered_element, gather_latency;
+} HkTimings;
+
 typedef struct {
     json_t *json;
     const char *name;
     const char *note; /* how it was chosen, if the user did not; or NULL */
+    const char *cpu;  /* as LLVM and compilers name it; or NULL */
+    bool is_arm, is_default;
     double clock_ghz, line_bytes, gather_cycles;
-    int cores, reorder_window, issue_width;
+    int cores, reorder_window, scheduler_window, issue_width;
     bool allocates_on_write;
     int port_count, width_count, level_count;
     const char *ports[HK_MOST_PORTS];
     int width_bits[HK_MOST_WIDTHS];                /* the first is 0, for scalar code */
     HkCost costs[HK_WORK_NONE][2][HK_MOST_WIDTHS]; /* by work, then double and single precision, then width */
     HkLevel levels[HK_MOST_LEVELS];
+    HkTimings timings;
     HkGpu gpu;
 } HkMachine;
 
@@ -64,10 +75,14 @@ HkMachine *hk_machine_load(const char *name, GError **error);
 HkMachine *hk_machine_load_shipped(const char *name) __attribute__((returns_nonnull));
 /* Takes the JSON over; `where` is for messages. */
 HkMachine *hk_machine_from_json(json_t *json, const char *where, GError **error);
+/* Whether it is the default, or has the same core as this host. */
+bool hk_machine_is_host(const HkMachine *machine);
 GStrv hk_machine_shipped_names(void);
 void hk_machine_free(HkMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkMachine, hk_machine_free)
 
+/* The cycles between two such instructions, by their busiest ports. */
+double hk_cost_cycles(const HkCost *cost);
 /* Reads a table keyed by thread count. Between its keys it is interpolated; past the last it grows in
  * proportion if `scales`, and otherwise stays level. */
 double hk_by_threads(const json_t *table, int threads, bool scales);

@@ -228,7 +228,22 @@ json_t *hk_mca_core(const char *output, bool is_arm, int bits, bool has_fma)
     add_port(ports, "divider"), add_port(ports, "integer divider"), add_port(ports, "libm");
     g_autofree char *source =
         g_strdup_printf("Derived from llvm-mca's model of %s", hk_json_text_at(report, "TargetInfo.CPUName"));
-    return json_pack("{so so s{ss}}", "ports", ports, "operations", rows, "sources", "llvm", source);
+    return json_pack("{so so s{ss} s{ss ss}}", "ports", ports, "operations", rows, "sources", "llvm", source,
+                     "target", "architecture", is_arm ? "aarch64" : "x86_64", "cpu",
+                     hk_json_text_at(report, "TargetInfo.CPUName"));
+}
+
+json_t *hk_mca_rows(const char *output)
+{
+    json_auto_t *report = json_loads(output, JSON_ALLOW_NUL, NULL), *ports = json_array();
+    const json_t *region = json_array_get(hk_json_at(report, "CodeRegions"), 0);
+    json_t *rows = json_array();
+    HK_JSON_EACH (info, hk_json_at(region, "InstructionInfoView.InstructionList")) {
+        json_auto_t *shares = shares_of(report, region, (guint)info_index);
+        hk_json_add(rows, json_pack("{sO so}", "latency", hk_json_at(info, "Latency"), "cycles",
+                                    group_ports(shares, ports, 1, false)));
+    }
+    return rows;
 }
 
 void hk_mca_complete(json_t *core, const json_t *other)

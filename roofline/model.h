@@ -12,6 +12,8 @@ typedef struct {
     int threads, ranks, unroll;
     bool fuses, is_fast_math, vectorises, sets_errno;
     bool is_cold, has_streaming_stores;
+    const struct HkListing
+        *listing;                /* the assembly of the file in hand; NULL unless that is to be modelled */
     int registers, shared_bytes; /* of a GPU's thread, and of its block; 0 if not given */
 } HkRun;
 
@@ -135,18 +137,21 @@ typedef struct {
 } HkCeiling;
 
 typedef struct {
-    int width;
+    int vector_bits;
     double core_cycles, level_cycles[HK_MOST_LEVELS]; /* on one core */
     double seconds, worst_seconds;
     int saturating_cores; /* 0 if memory never saturates */
     HkList scaling;       /* double: seconds per iteration on 1, 2, ... cores */
 } HkPrediction;
 
+typedef struct HkCompiled HkCompiled;
+
 HkBuild hk_run_build(const HkRun *run);
 bool hk_run_reorders_sums(const HkRun *run, const HkLoop *loop);
 HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic);
+/* For the code that compilers usually make, if `compiled` is NULL. */
 HkPrediction hk_prediction_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
-                              const HkCeiling *ceiling);
+                              const HkCeiling *ceiling, const HkCompiled *compiled);
 
 /* The time predicted for an iteration that does nothing but move these bytes, on one core. */
 double hk_stream_seconds(const HkMachine *machine, const HkTransfer *levels);

@@ -2,6 +2,7 @@
 #include "machine/kernels.h"
 
 #include "machine/chains.h"
+#include "machine/hazards.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -155,10 +156,21 @@ static bool count_cycles(const HkJob *job)
 #define STREAMS(X)
 #endif
 
+#define TIMED(X, kind, name, body, count) X(name##_##kind, #kind, #name, body, .work = (count))
+#if HK_SINGLE
+#define HAZARDS(X)
+#elif HK_BITS
+#define HAZARDS(X) TIMED(X, throughput, gather, gathers(job, false), STEPS) TIMED(X, latency, gather, gathers(job, true), STEPS) \
+    TIMED(X, throughput, unaligned_load, unaligned(job, false), PLACES) TIMED(X, throughput, unaligned_store, unaligned(job, true), PLACES)
+#else
+#define HAZARDS(X) TIMED(X, latency, store_to_load, store_to_load(job), STEPS) \
+    TIMED(X, throughput, integer_load, integer_loads(job), PLACES) TIMED(X, throughput, long_chain, long_chains(job), LONG_CHAIN)
+#endif
+
 #define DEFINE(function, kind, name, body, ...) static bool run_##function(const HkJob *job) { return body; }
 #define ROW(function, kind, name, body, ...) {kind, name, run_##function, __VA_ARGS__},
-PLAIN(DEFINE) FUSED(DEFINE) STREAMS(DEFINE)
-static const HkKernel kernels[] = {{"clock", "clock", count_cycles, UNROLL * UNROLL}, PLAIN(ROW) FUSED(ROW) STREAMS(ROW) {0}};
+PLAIN(DEFINE) FUSED(DEFINE) HAZARDS(DEFINE) STREAMS(DEFINE)
+static const HkKernel kernels[] = {{"clock", "clock", count_cycles, UNROLL * UNROLL}, PLAIN(ROW) FUSED(ROW) HAZARDS(ROW) STREAMS(ROW) {0}};
 // clang-format on
 
 /* The linker gathers these from every variant, so no code of a set runs before the set has been checked for.
