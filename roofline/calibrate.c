@@ -8,9 +8,11 @@
 #include <math.h>
 #include <string.h>
 
-/* How far the best round may stand above the next: for arithmetic and private caches, and for the rest,
+/* How far the best round may stand above the next: for arithmetic, for private caches, and for the rest,
  * which a virtual machine shares with its neighbours. */
-static const double steady_tolerance = 0.03, shared_tolerance = 0.3;
+static const double steady_tolerance = 0.03, private_tolerance = 0.1, shared_tolerance = 0.3;
+/* How far the clock may rise between two samples. */
+static const double clock_tolerance = 0.05;
 
 static bool is(const json_t *sample, const char *key, const char *text)
 {
@@ -118,7 +120,7 @@ static bool add_bandwidths(json_t *levels, const json_t *samples)
         hk_json_set_text(own, "source", "probe");
         is_steady &=
             repeats(all, seconds,
-                    level_index < 2 && level_index + 1 < level_count ? steady_tolerance : shared_tolerance);
+                    level_index < 2 && level_index + 1 < level_count ? private_tolerance : shared_tolerance);
     }
     return is_steady;
 }
@@ -144,6 +146,14 @@ static json_t *member(json_t *object, const char *key)
                                         : hk_json_set(object, key, json_object());
 }
 
+/* Threads that took turns on one core give no roof. Any that really ran together gain more than the root of
+ * their number. */
+static bool used_its_threads(const json_t *linpack, const json_t *details)
+{
+    return !(hk_json_number_at(linpack, "rate") * 1e-9 <
+             sqrt(hk_json_number_at(linpack, "threads")) * hk_json_number_at(details, "linpack_gflops.1"));
+}
+
 /* What lies under the roofs: each kernel's own rate, by threads. */
 static json_t *list_details(const json_t *samples, const json_t *levels)
 {
@@ -156,7 +166,7 @@ static json_t *list_details(const json_t *samples, const json_t *levels)
                 member(member(member(member(details, "gflops"), hk_json_text_at(sample, "type")), bits),
                        name),
                 NULL, sample, 1);
-        } else if (is(sample, "kind", "linpack")) {
+        } else if (is(sample, "kind", "linpack") && used_its_threads(sample, details)) {
             raise_roof(member(details, "linpack_gflops"), NULL, sample, 1);
         } else if (is(sample, "kind", "stream")) {
             size_t level =
@@ -175,6 +185,20 @@ static json_t *list_details(const json_t *samples, const json_t *levels)
     return details;
 }
 
+/* A chain of adds or multiplies takes a whole number of cycles a step, so each one that was timed shows the
+ * clock too. Where that varies, a ceiling needs the fastest. */
+static double fastest_clock_hz(const json_t *samples, double clock_hz)
+{
+    double fastest = clock_hz;
+    HK_JSON_EACH (sample, samples) {
+        double rate = hk_json_number_at(sample, "rate"), shown = rate * round(clock_hz / rate);
+        if (is(sample, "kind", "latency") && hk_is_one_of(hk_json_text_at(sample, "name"), "add mul fma") &&
+            shown < (1 + clock_tolerance) * clock_hz)
+            fastest = MAX(fastest, shown);
+    }
+    return fastest;
+}
+
 static void add_core(json_t *machine, const json_t *samples)
 {
     json_t *widths = hk_json_set(machine, "vector_bits", json_array());
@@ -190,6 +214,7 @@ static void add_core(json_t *machine, const json_t *samples)
         if (bits > widest)
             hk_json_add(widths, hk_json_number(widest = bits));
     }
+    clock_hz = fastest_clock_hz(samples, clock_hz);
     hk_json_set_number(machine, "clock_ghz", ceil(clock_hz * 1e-6) / 1e3);
     hk_json_set_number(machine, "gather_cycles", floor(100 * clock_hz / gathers_per_second) / 100);
 }
@@ -246,6 +271,7 @@ HkMachine *hk_calibrate(const json_t *raw, const json_t *core, const char *where
     }
     add_table(json, core);
     hk_correct_costs(json, samples);
+    hk_add_hazards(json, samples);
     hk_json_set(json, "details", list_details(samples, hk_json_at(json, "memory")));
     HkMachine *machine = hk_machine_from_json(g_steal_pointer(&json), where, error);
     if (machine)

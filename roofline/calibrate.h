@@ -15,6 +15,13 @@ void hk_sample_traffic(const json_t *sample, const json_t *levels, HkTransfer by
 /* costs.c: adds rows to "operations" where the samples show the table to be wrong. */
 void hk_correct_costs(json_t *machine, const json_t *samples);
 
+/* Of one instruction on one core; NAN if it was not timed. */
+double hk_sample_cycles(const json_t *samples, double clock_hz, const char *kind, const char *name,
+                        const char *type, double bits);
+
+/* hazards.c: adds "cycles" and "scheduler_window". */
+void hk_add_hazards(json_t *machine, const json_t *samples);
+
 /* overlap.c: sets each level's "overlaps" and "bytes_per_cycle", and "fit_error", to predict the samples
  * best. */
 void hk_fit_overlap(HkMachine *machine, const json_t *samples);

@@ -41,6 +41,12 @@ static double measured_cycles(const json_t *samples, double clock_hz, const char
     return NAN;
 }
 
+double hk_sample_cycles(const json_t *samples, double clock_hz, const char *kind, const char *name,
+                        const char *type, double bits)
+{
+    return measured_cycles(samples, clock_hz, kind, (Key){name, type, bits});
+}
+
 static int ports_in(const char *names)
 {
     int count = 1;

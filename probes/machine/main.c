@@ -58,9 +58,8 @@ static void print_plan(const HkPlan *plan)
     }
 }
 
-static void print_linpack(int threads)
+static void print_linpack(int threads, double rate)
 {
-    double rate = hk_linpack(threads);
     if (rate > 0)
         printf(",\n  {\"kind\": \"linpack\", \"name\": \"dgesv\", \"type\": \"fp64\", \"threads\": %d, "
                "\"rate\": %.5g}",
@@ -112,9 +111,9 @@ static const char *measure_all(const HkTopology *topology, const char *set)
         print_topology(topology, set);
         for (int i = 0; i < count; i++)
             print_plan(&plans[i]);
-        print_linpack(1);
+        print_linpack(1, hk_linpack(topology, 1));
         if (cores > 1)
-            print_linpack(cores);
+            print_linpack(cores, hk_linpack(topology, cores));
         printf("]}\n");
     }
     for (int i = 0; i < count; i++)

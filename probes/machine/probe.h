@@ -59,5 +59,6 @@ void hk_plan_measure(HkPlan *plan, void (*progress)(const HkPlan *plan, double d
 /* The least share of a moment's time that a thread on each core is given: about 1 if nothing else runs. */
 double hk_idle_share(const HkTopology *topology);
 
-/* linpack.c: FLOPs a second in OpenBLAS's dgesv, or 0 if it is not installed or its answer is wrong. */
-double hk_linpack(int threads);
+/* linpack.c: FLOPs a second in OpenBLAS's dgesv; 0 if it is not installed, cannot use so many threads, or
+ * gives a wrong answer. It leaves this thread pinned. */
+double hk_linpack(const HkTopology *topology, int threads);
