@@ -15,6 +15,13 @@ void hk_sample_traffic(const json_t *sample, const json_t *levels, HkTransfer by
 /* costs.c: adds rows to "operations" where the samples show the table to be wrong. */
 void hk_correct_costs(json_t *machine, const json_t *samples);
 
+/* Of one instruction on one core; NAN if it was not timed. */
+double hk_sample_cycles(const json_t *samples, double clock_hz, const char *kind, const char *name,
+                        const char *type, double bits);
+
+/* hazards.c: adds "cycles" and "scheduler_window". */
+void hk_add_hazards(json_t *machine, const json_t *samples);
+
 /* overlap.c: sets each level's "overlaps" and "bytes_per_cycle", and "fit_error", to predict the samples
  * best. */
 void hk_fit_overlap(HkMachine *machine, const json_t *samples);
@@ -24,6 +31,8 @@ void hk_fit_overlap(HkMachine *machine, const json_t *samples);
 char *hk_mca_input(bool is_arm, int bits, bool has_fma);
 /* From what `llvm-mca --instruction-tables --json` says of that input; NULL if it is something else. */
 json_t *hk_mca_core(const char *output, bool is_arm, int bits, bool has_fma);
+/* The same of any input, as an array with each instruction's "latency" and "cycles". */
+json_t *hk_mca_rows(const char *output);
 
 /* Adds what llvm-mca does not say from another machine file: libm, and the size of the window. */
 void hk_mca_complete(json_t *core, const json_t *other);
