@@ -30,7 +30,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson>=2.14 libgvc libcgraph isl)
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
-     machines/*.json machines/gpu/*.json reports/templates/* analyzer/c/include/*)
+     machines/*.json machines/gpu/*.json reports/templates/* analyzer/c/include/* result/*.json)
 string(REPLACE ";" "," embedded_list "${embedded}")
 add_custom_command(OUTPUT embedded_files.c
   COMMAND "${CMAKE_COMMAND}" "-DFILES=${embedded_list}" "-DOUTPUT=${PROJECT_BINARY_DIR}/embedded_files.c"

@@ -1,5 +1,7 @@
 #include "analyzer/ir.h"
 
+#include "support/names.h"
+
 #include <string.h>
 
 const HkType hk_type_void = {.kind = HK_TYPE_VOID, .size_bytes = 1};
@@ -224,12 +226,5 @@ HkStmt *hk_stmt_add(HkArena *arena, HkList *stmts, HkStmtKind kind, HkPosition a
 
 bool hk_function_is_called(const HkFunction *function, const char *name)
 {
-    if (function->is_fortran)
-        return g_ascii_strcasecmp(function->name, name) == 0;
-    size_t length = strlen(name);
-    for (const char *start = function->name; start;
-         start = strstr(start, "::") ? strstr(start, "::") + 2 : NULL)
-        if (strncmp(start, name, length) == 0 && strchr("<(", start[length]))
-            return true;
-    return false;
+    return hk_name_means(name, function->name, function->is_fortran);
 }

@@ -47,7 +47,7 @@ static void check_picks(Command *command, const char *input, json_t *known)
                                    input, arguments->request.line));
 }
 
-static void warn_of_unused(const HkOptions *options)
+void hk_warn_of_unused(const HkOptions *options)
 {
     HK_EACH (const HkSetting, setting, options->settings)
         if (!setting->is_used)
@@ -131,7 +131,7 @@ static void analyse_inputs(Command *command, const GPtrArray *paths)
         return;
     check_picks(command, arguments->inputs ? arguments->inputs[0] : arguments->build_folder, names);
     if (!command->has_failed)
-        warn_of_unused(&arguments->request.options);
+        hk_warn_of_unused(&arguments->request.options);
     if (command->profile)
         hk_profile_apply(command->profile, result);
     report(command);

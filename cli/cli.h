@@ -4,10 +4,14 @@
 #include "roofline/analyse.h"
 #include "support/headers.h"
 
-enum { HK_EXIT_DONE = 0, HK_EXIT_BAD_INPUT = 2 };
+enum { HK_EXIT_DONE = 0, HK_EXIT_REGRESSION = 1, HK_EXIT_BAD_INPUT = 2, HK_EXIT_UNDECIDED = 3 };
 
 /* analyse.c. Returns the exit status, having printed whatever went wrong. */
 int hk_command_analyse(char **words);
+/* Of each --set and --taken that the analysis had no use for. */
+void hk_warn_of_unused(const HkOptions *options);
+/* check.c */
+int hk_command_check(char **words);
 /* machine.c */
 int hk_command_machine(char **words);
 /* run.c */
@@ -51,6 +55,10 @@ void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const 
                       const GPtrArray *paths, json_t *result, HkFindings *findings);
 
 /* sources.c */
+bool hk_is_source(const char *path);
+/* The flags, with each folder and file in them replaced by what `path_for` gives, which is freed. */
+GStrv hk_flags_with_paths(const char *const *words, char *(*path_for)(const char *path, const void *data),
+                          const void *data);
 /* Adds a file, or the source files under a folder in the order of their names. All that a folder holds
  * goes into `headers`. */
 bool hk_sources_add(GPtrArray *paths, HkHeaders *headers, const char *input, GError **error);

@@ -12,7 +12,7 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool is_source(const char *path)
+bool hk_is_source(const char *path)
 {
     return hk_fortran_is_source(path) || hk_c_is_source(path);
 }
@@ -31,7 +31,7 @@ static bool add_folder(GPtrArray *paths, HkHeaders *headers, const char *folder,
     for (guint i = 0; i < found->len; i++) {
         const char *path = found->pdata[i];
         hk_headers_add(headers, path);
-        if (is_source(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        if (hk_is_source(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_add(paths, g_strdup(path));
         else if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
                  !add_folder(paths, headers, path, error))
@@ -53,27 +53,38 @@ bool hk_sources_add(GPtrArray *paths, HkHeaders *headers, const char *input, GEr
     return true;
 }
 
-/* An entry's flags, with the folders and files in them made absolute. */
-static GStrv flags_of(const json_t *entry, const char *folder)
+GStrv hk_flags_with_paths(const char *const *words, char *(*path_for)(const char *path, const void *data),
+                          const void *data)
 {
     static const char *const with_path[] = {"-I",       "-isystem", "-iquote", "-idirafter",
                                             "-include", "-imacros", NULL};
-    g_autoptr(GStrvBuilder) given = g_strv_builder_new();
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
-    g_auto(GStrv) words = NULL;
-    HK_JSON_EACH (word, hk_json_at(entry, "arguments"))
-        g_strv_builder_add(given, json_is_string(word) ? json_string_value(word) : "");
-    if (!g_shell_parse_argv(hk_json_text_at(entry, "command"), NULL, &words, NULL))
-        words = g_strv_builder_end(given);
-    for (char **word = words; *word; word++) {
+    for (const char *const *word = words; *word; word++) {
         bool is_joined = g_str_has_prefix(*word, "-I") && (*word)[2];
         bool is_path = is_joined || (word != words && g_strv_contains(with_path, word[-1]));
-        g_autofree char *path = is_path ? g_canonicalize_filename(*word + (is_joined ? 2 : 0), folder) : NULL;
+        g_autofree char *path = is_path ? path_for(*word + (is_joined ? 2 : 0), data) : NULL;
         if (is_joined)
             g_strv_builder_add(flags, "-I");
         g_strv_builder_add(flags, path ? path : *word);
     }
     return g_strv_builder_end(flags);
+}
+
+static char *path_from(const char *path, const void *folder)
+{
+    return g_canonicalize_filename(path, folder);
+}
+
+/* An entry's flags, with the folders and files in them made absolute. */
+static GStrv flags_of(const json_t *entry, const char *folder)
+{
+    g_autoptr(GStrvBuilder) given = g_strv_builder_new();
+    g_auto(GStrv) words = NULL;
+    HK_JSON_EACH (word, hk_json_at(entry, "arguments"))
+        g_strv_builder_add(given, json_is_string(word) ? json_string_value(word) : "");
+    if (!g_shell_parse_argv(hk_json_text_at(entry, "command"), NULL, &words, NULL))
+        words = g_strv_builder_end(given);
+    return hk_flags_with_paths((const char *const *)words, path_from, folder);
 }
 
 GHashTable *hk_sources_read_database(const char *build_folder, GError **error)
@@ -109,7 +120,7 @@ void hk_sources_add_listed(GPtrArray *paths, GHashTable *database)
 {
     g_autoptr(GList) listed = g_hash_table_get_keys(database);
     for (const GList *path = listed; path; path = path->next)
-        if (is_source(path->data))
+        if (hk_is_source(path->data))
             g_ptr_array_add(paths, g_strdup(path->data));
     g_ptr_array_sort(paths, by_name);
 }

@@ -83,24 +83,32 @@ static GBytes *draw(const char *script, const char *path, GError **error)
     return is_drawn ? g_bytes_new_take(data, size) : NULL;
 }
 
-GBytes *hk_report_plot(const json_t *result, const char *format, const char *path, GError **error)
+GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
+                          GError **error)
 {
     static const char *const terminals[][2] = {
         {"svg", "svg size 1000,660 font 'sans-serif,13' background 'white'"},
         {"png", "pngcairo size 1200,780 font 'sans,12'"},
         {"pdf", "pdfcairo size 10in,6.5in font 'sans,14'"}};
-    if (!hk_json_at(result, "machine")) {
-        hk_fail(error, path, "a roofline needs a machine file; name one with --machine");
-        return NULL;
-    }
     g_autoptr(GString) script = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(terminals); i++)
         if (strcmp(terminals[i][0], format) == 0)
             g_string_append_printf(script, "set terminal %s\nset output 'picture'\n", terminals[i][1]);
     bool draws = script->len > 0;
     g_string_append(script, hk_embedded_text("reports/templates/common.gp"));
-    bool is_sweep = hk_swept_name(result) && json_array_size(hk_json_at(result, "kernels")) > 0;
-    const char *template = (is_sweep ? hk_plot_sweep : hk_plot_roofline)(script, result);
+    g_string_append(script, data);
     g_string_append(script, hk_embedded_text(template));
     return draws ? draw(script->str, path, error) : g_string_free_to_bytes(g_steal_pointer(&script));
+}
+
+GBytes *hk_report_plot(const json_t *result, const char *format, const char *path, GError **error)
+{
+    if (!hk_json_at(result, "machine")) {
+        hk_fail(error, path, "a roofline needs a machine file; name one with --machine");
+        return NULL;
+    }
+    g_autoptr(GString) script = g_string_new(NULL);
+    bool is_sweep = hk_swept_name(result) && json_array_size(hk_json_at(result, "kernels")) > 0;
+    const char *template = (is_sweep ? hk_plot_sweep : hk_plot_roofline)(script, result);
+    return hk_gnuplot_render(script->str, template, format, path, error);
 }

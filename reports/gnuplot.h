@@ -12,6 +12,10 @@ void hk_gnuplot_text(GString *script, const char *name, const char *text);
 void hk_gnuplot_table(GString *script, const char *count_name, const json_t *rows);
 const char *hk_gnuplot_literal(double value);
 
+/* The picture that a template draws from the data; or for the format "gp", the script. */
+GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
+                          GError **error);
+
 /* Each appends a plot's data and returns the path of its template. */
 const char *hk_plot_roofline(GString *script, const json_t *result);
 const char *hk_plot_sweep(GString *script, const json_t *result);

@@ -44,9 +44,12 @@ static const Format *format_of(const char *path, bool is_graph, GError **error)
 
 bool hk_report_check_path(const char *path, bool is_graph, GError **error)
 {
+    return format_of(path, is_graph, error) && hk_report_check_writable(path, error);
+}
+
+bool hk_report_check_writable(const char *path, GError **error)
+{
     g_autofree char *folder = g_path_get_dirname(path);
-    if (!format_of(path, is_graph, error))
-        return false;
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return hk_fail(error, path, "it is a folder; name a file to write");
     bool is_writable =

@@ -18,6 +18,7 @@ const char *hk_launch_title(const json_t *launch);
 
 /* output.c. The format follows from the extension, and a file is replaced whole or not at all. */
 bool hk_report_check_path(const char *path, bool is_graph, GError **error);
+bool hk_report_check_writable(const char *path, GError **error);
 bool hk_report_save(const char *path, const char *data, size_t size_bytes, GError **error);
 bool hk_report_write(const json_t *result, const char *path, bool is_graph, GError **error);
 
@@ -35,6 +36,8 @@ const char *hk_words_seconds(double seconds);
 const char *hk_words_bytes(double bytes);
 /* With control characters as spaces. */
 const char *hk_words_plain(const char *text);
+/* The same, and with no character that Markdown would act on. */
+const char *hk_words_markdown(const char *text);
 const char *hk_words(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void hk_words_forget(void);
 

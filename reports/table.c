@@ -72,8 +72,7 @@ static void append_csv(GString *text, const char *cell)
 
 static void append_markdown(GString *text, const char *cell)
 {
-    for (; *cell; cell++)
-        g_string_append_printf(text, "%s%c", strchr("\\`*_[]<>|&~$", *cell) ? "\\" : "", *cell);
+    g_string_append(text, hk_words_markdown(cell));
 }
 
 static void append_row(GString *text, const char *const *columns, const json_t *kernel, bool is_csv)

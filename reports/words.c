@@ -70,3 +70,11 @@ const char *hk_words_plain(const char *text)
             *c = ' ';
     return keep(copy);
 }
+
+const char *hk_words_markdown(const char *text)
+{
+    GString *own = g_string_new(NULL);
+    for (text = hk_words_plain(text); *text; text++)
+        g_string_append_printf(own, "%s%c", strchr("\\`*_[]<>|&~$", *text) ? "\\" : "", *text);
+    return keep(g_string_free(own, FALSE));
+}

@@ -9,7 +9,7 @@ json_t *hk_result_new(json_t *machine)
                      "functions", "skipped");
 }
 
-static const char *const lists[] = {"kernels", "functions", "skipped"};
+const char *const hk_result_lists[] = {"kernels", "functions", "skipped", NULL};
 
 static int append_text(const char *piece, size_t size, void *text)
 {
@@ -52,18 +52,26 @@ void hk_result_pack(json_t *result, bool keeps_all)
     }
 }
 
+json_t *hk_result_unpack(const json_t *kernel)
+{
+    if (!json_object_get(kernel, "packed"))
+        return json_incref((json_t *)kernel);
+    g_autofree char *text = g_strconcat(hk_json_text_at(kernel, "packed"), "}", NULL);
+    return json_loads(text, 0, NULL);
+}
+
 void hk_result_join(json_t *result, const json_t *other, GHashTable *seen)
 {
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     g_autofree char *folder = g_get_current_dir();
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        HK_JSON_EACH (entry, json_object_get(other, lists[i])) {
+    for (size_t i = 0; hk_result_lists[i]; i++)
+        HK_JSON_EACH (entry, json_object_get(other, hk_result_lists[i])) {
             g_autofree char *path = g_canonicalize_filename(hk_json_text_at(entry, "file"), folder);
             char *key =
                 g_strdup_printf("%zu %.0f %s%s %s", i, hk_json_number_at(entry, "line"),
                                 hk_json_text_at(entry, "function"), hk_json_text_at(entry, "name"), path);
             if (!g_hash_table_contains(seen, key))
-                json_array_append(json_object_get(result, lists[i]), (json_t *)entry);
+                json_array_append(json_object_get(result, hk_result_lists[i]), (json_t *)entry);
             g_ptr_array_add(fresh, key);
         }
     for (guint i = 0; i < fresh->len; i++)

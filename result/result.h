@@ -9,11 +9,16 @@ enum { HK_RESULT_FORMAT = 1 };
 /* What `nominal_iterations` takes for a loop whose trip count is not known. */
 enum { HK_NOMINAL_TRIPS = 100 };
 
+/* The keys of the lists whose entries have a place in the source; ends in NULL. */
+extern const char *const hk_result_lists[];
+
 /* An empty result for a machine, whose description it takes over. */
 json_t *hk_result_new(json_t *machine);
 /* Shrinks each kernel to what tables, plots and rankings read. With `keeps_all`, the whole entry is kept as
  * text, which hk_result_text writes in its place: that takes a tenth of the memory. */
 void hk_result_pack(json_t *result, bool keeps_all);
+/* A kernel in full, whether or not it was packed with `keeps_all`. A new reference. */
+json_t *hk_result_unpack(const json_t *kernel);
 /* Appends another result's entries, less those that a header has already given. `seen` holds strings to free.
  */
 void hk_result_join(json_t *result, const json_t *other, GHashTable *seen);

@@ -4,6 +4,7 @@
 #include "analyzer/summary.h"
 #include "analyzer/totals.h"
 #include "roofline/describe.h"
+#include "support/headers.h"
 
 #include <math.h>
 
@@ -50,7 +51,7 @@ static void add_skipped(const Analysis *analysis, const HkFunction *function, Hk
     hk_json_set_text(entry, "reason", skipped.reason);
 }
 
-static void add_totals(const Analysis *analysis, const HkFunction *function, HkTotals totals)
+static json_t *add_totals(const Analysis *analysis, const HkFunction *function, HkTotals totals)
 {
     json_t *entry = add_entry(analysis, "functions", function->at, "name", function);
     hk_json_set_number(entry, "flops", round(totals.flops));
@@ -62,6 +63,7 @@ static void add_totals(const Analysis *analysis, const HkFunction *function, HkT
     if (swept)
         hk_json_set(entry, "conditions",
                     json_pack("{s{so}}", "set", swept->name, hk_json_number(swept->value)));
+    return entry;
 }
 
 static void add_damaged(const Analysis *analysis, const HkFunction *function)
@@ -79,20 +81,18 @@ static void add_damaged(const Analysis *analysis, const HkFunction *function)
 
 /* Following every callee costs as much as the whole program, so it is not done for each function of a tree.
  */
-static void add_function_totals(const Analysis *analysis, const HkSizes *sizes)
+static json_t *add_function_totals(const Analysis *analysis, const HkSizes *sizes)
 {
     const HkFunction *function = sizes->flow->function;
-    if (sizes->flow->lacks_work && analysis->request->is_tree) {
-        add_totals(
+    if (sizes->flow->lacks_work && analysis->request->is_tree)
+        return add_totals(
             analysis, function,
             (HkTotals){
                 NAN, NAN, "it calls functions with loops; name it with --function to add them up", {0}});
-        return;
-    }
     g_autoptr(HkFlow) whole = sizes->flow->lacks_work ? hk_flow_new(function, true) : NULL;
     HkSizes all = *sizes;
     all.flow = whole ? whole : sizes->flow;
-    add_totals(analysis, function, hk_function_totals(&all));
+    return add_totals(analysis, function, hk_function_totals(&all));
 }
 
 static void add_function(const Analysis *analysis, const HkSizes *sizes, bool lists_skipped)
@@ -112,7 +112,7 @@ static void add_function(const Analysis *analysis, const HkSizes *sizes, bool li
         if (lists_skipped)
             add_skipped(analysis, sizes->flow->function, *loop);
     if (!request->is_brief)
-        add_function_totals(analysis, sizes);
+        hk_json_set(add_function_totals(analysis, sizes), "calls", hk_describe_calls(sizes->flow));
 }
 
 static bool is_picked(const HkRequest *request, const HkFunction *function)
@@ -132,6 +132,26 @@ static bool has_host_code(const HkRequest *request, const HkUnit *unit)
     HK_EACH (const HkFunction, function, unit->functions)
         has_kernels |= function->is_gpu_kernel;
     return has_kernels && request->run.machine->gpu.multiprocessors && !request->functions && !request->line;
+}
+
+/* A function's own sizes come last, and so override the others. */
+static const HkOptions *options_for(const HkRequest *request, const HkFunction *function, HkArena *arena)
+{
+    if (json_array_size(request->own_sizes) == 0)
+        return &request->options;
+    HkOptions *options = hk_arena_copy(arena, &request->options, sizeof *options);
+    const char *name;
+    const json_t *value;
+    options->settings = (HkList){0};
+    HK_EACH (const HkSetting, setting, request->options.settings)
+        hk_list_add(arena, &options->settings, setting);
+    HK_JSON_EACH (own, request->own_sizes)
+        if (hk_function_is_called(function, hk_json_text_at(own, "function")) &&
+            hk_path_ends_in(function->at.file->path, hk_json_text_at(own, "file")))
+            json_object_foreach (hk_json_at(own, "set"), name, value)
+                hk_list_add(arena, &options->settings,
+                            HK_MAKE(arena, HkSetting, name, json_number_value(value)));
+    return options;
 }
 
 static int by_position(const void *first, const void *second)
@@ -170,6 +190,7 @@ void hk_analyse_unit(const HkRequest *request, const HkUnit *unit, json_t *resul
                 request->swept->value = request->sweep[step];
 
             HkSizes sizes = hk_program_sizes(program, function);
+            sizes.options = options_for(request, function, unit->arena);
             add_function(&analysis, &sizes, step == 0);
         }
         hk_program_release(program, function);

@@ -13,6 +13,8 @@ typedef struct {
     HkSetting *swept;             /* one of the settings, which takes each value below in turn; or NULL */
     const double *sweep;
     int sweep_count;
+    const json_t
+        *own_sizes; /* objects whose "set" holds for one "function", perhaps of one "file"; or NULL */
     bool has_graphs;
     bool is_tree;  /* several files, and no kernel picked */
     bool is_brief; /* leaves out the loops, arrays and reuse of each kernel */

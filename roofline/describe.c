@@ -44,6 +44,8 @@ json_t *hk_describe_machine(const HkRun *run)
         hk_json_set(hk_json_set(own, "gbps", json_object()), key,
                     hk_describe_figure(hk_level_gbps(level, level->gbps, threads * ranks) / ranks));
     }
+    g_autofree char *checksum = hk_machine_checksum(machine);
+    hk_json_set_text(entry, "checksum", checksum);
     return entry;
 }
 
@@ -140,10 +142,11 @@ static void describe_conditions(json_t *entry, const HkScope *scope)
     HK_EACH (const HkTaken, branch, scope->sizes->options->taken)
         hk_json_set_number(taken, hk_arena_printf(scope->arena, "%d", branch->line), branch->fraction);
     hk_json_set(entry, "conditions",
-                json_pack("{so si si so so si sb sb sb}", "set", set, "threads", run->threads, "ranks",
+                json_pack("{so si si so so si sb sb sb sb}", "set", set, "threads", run->threads, "ranks",
                           run->ranks, "cflags", hk_json_text(run->cflags), "taken", taken, "unroll",
                           run->unroll, "fma", run->fuses, "cold", run->is_cold, "streaming_stores",
-                          run->has_streaming_stores));
+                          run->has_streaming_stores, "assume_no_alias",
+                          scope->sizes->options->assumes_no_alias));
 }
 
 static void assume_trips(HkArena *arena, const HkSweep *sweep, HkList *assumptions)
@@ -292,6 +295,7 @@ json_t *hk_describe_kernel(HkScope *scope, const HkKernel *kernel, const HkList 
     hk_json_set(entry, "nominal_iterations", hk_json_number(nominal_iterations(scope, kernel)));
     if (detail == HK_BRIEF)
         return describe_briefly(entry, scope, kernel, &traffic, &ceiling);
+    hk_json_set(entry, "in_call", hk_describe_part(scope, kernel));
     describe_counts(entry, &kernel->counts);
     hk_describe_traffic(entry, scope, kernel, &traffic);
     if (kernel->loop->function->is_gpu_kernel || is_on_gpu)

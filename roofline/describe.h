@@ -26,6 +26,11 @@ json_t *hk_describe_bytes(double bytes);
 /* describe_loops.c */
 void hk_describe_loops(json_t *entry, HkScope *scope, const HkKernel *kernel);
 
+/* describe_call.c: a kernel's part in one call of its function; and a function's calls to others with loops.
+ */
+json_t *hk_describe_part(HkScope *scope, const HkKernel *kernel);
+json_t *hk_describe_calls(const HkFlow *flow);
+
 json_t *hk_describe_texts(const HkList *texts);
 /* To the digits that a model's figure deserves. */
 json_t *hk_describe_figure(double figure);

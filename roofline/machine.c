@@ -261,6 +261,14 @@ HkMachine *hk_machine_load(const char *name, GError **error)
     return machine;
 }
 
+char *hk_machine_checksum(const HkMachine *machine)
+{
+    g_autofree char *text =
+                        json_dumps(machine->json, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(10)),
+                    *checksum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_strndup(checksum, 16);
+}
+
 void hk_machine_free(HkMachine *machine)
 {
     json_decref(machine->json);

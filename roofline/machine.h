@@ -65,6 +65,8 @@ HkMachine *hk_machine_load_shipped(const char *name) __attribute__((returns_nonn
 /* Takes the JSON over; `where` is for messages. */
 HkMachine *hk_machine_from_json(json_t *json, const char *where, GError **error);
 GStrv hk_machine_shipped_names(void);
+/* Of what the file says, however it is laid out. To be freed. */
+char *hk_machine_checksum(const HkMachine *machine);
 void hk_machine_free(HkMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkMachine, hk_machine_free)
 

@@ -36,6 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkScope, hk_scope_free)
 const HkLoopFacts *hk_scope_facts(HkScope *scope, const HkLoop *loop);
 /* The loop of a nest that the threads share out, or NULL. */
 const HkLoop *hk_scope_threaded_loop(HkScope *scope, const HkLoop *innermost);
+/* The sizes, with those that are unset as a nest over so many of them takes them. */
+const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions);
 /* The value taken for one of a kernel's unset sizes, or NULL. */
 const HkAssumed *hk_scope_assumed(HkScope *scope, const HkKernel *kernel, const HkValue *size);
 /* The layout with those, and then with one more setting if `other` is not NULL. */

@@ -94,15 +94,19 @@ static int dimensions_of(HkScope *scope, const HkKernel *kernel)
     return scope->last_dimensions;
 }
 
-static const HkSizes *assumed_sizes(HkScope *scope, const HkKernel *kernel)
+const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions)
 {
-    int dimensions = dimensions_of(scope, kernel);
     if (!scope->assumed[dimensions].flow) {
         scope->guessed[dimensions] = hk_assume_sizes(scope->sizes, dimensions);
         scope->assumed[dimensions] =
             sizes_with(scope, &scope->guessed[dimensions], scope->sizes->options, NULL);
     }
     return &scope->assumed[dimensions];
+}
+
+static const HkSizes *assumed_sizes(HkScope *scope, const HkKernel *kernel)
+{
+    return hk_scope_sizes(scope, dimensions_of(scope, kernel));
 }
 
 const HkAssumed *hk_scope_assumed(HkScope *scope, const HkKernel *kernel, const HkValue *size)

@@ -55,3 +55,11 @@ char *hk_headers_folder(const HkHeaders *headers, const char *name, const char *
     }
     return best && !is_tied ? g_strndup(best, strlen(best) - strlen(name)) : NULL;
 }
+
+bool hk_path_ends_in(const char *path, const char *end)
+{
+    if (!*end)
+        return true;
+    g_autofree char *whole = g_canonicalize_filename(path, NULL), *tail = g_canonicalize_filename(end, "/");
+    return g_str_has_suffix(whole, tail);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct HkHeaders HkHeaders;
 
@@ -15,3 +16,5 @@ char *hk_headers_folder(const HkHeaders *headers, const char *name, const char *
 
 /* How much of their folders two paths share; more than any other if they are one. */
 size_t hk_path_nearness(const char *a, const char *b);
+/* Whether a file's whole path ends in these folders and this name. Every path ends in "". */
+bool hk_path_ends_in(const char *path, const char *end);

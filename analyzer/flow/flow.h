@@ -112,6 +112,7 @@ struct HkLoop {
 typedef struct {
     const HkFunction *callee;
     const HkValue *const *arguments;
+    int line, depth; /* the second counts the loops around it */
 } HkCall;
 
 typedef struct {

@@ -238,7 +238,9 @@ static void walk_call(HkWalk *walk, const HkStmt *call)
     const char *why_not = call->callee->is_defined ? obstacle(walk, call) : NULL;
     if (call->callee->is_defined && !walk->context->caller && !walk->pass->is_probe &&
         call->arguments.count >= call->callee->parameters.count)
-        hk_list_add(walk->arena, &walk->flow->calls, HK_MAKE(walk->arena, HkCall, call->callee, arguments));
+        hk_list_add(
+            walk->arena, &walk->flow->calls,
+            HK_MAKE(walk->arena, HkCall, call->callee, arguments, call->at.line, walk->pass->loop->depth));
     if (why_not)
         note_problem(walk, hk_arena_printf(walk->arena, "a call to %s(), %s", call->callee->name, why_not),
                      call->at);

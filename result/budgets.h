@@ -1,0 +1,11 @@
+/* The file of sizes, tolerances and limits that a project checks in. NULL stands for an empty one. */
+#pragma once
+
+#include "result/findings.h"
+
+/* Valid under result/budgets.schema.json; or NULL. */
+json_t *hk_budgets_read(const char *path, GError **error);
+/* As a share. `otherwise` holds for what has no tolerance of its own. */
+double hk_budgets_tolerance(const json_t *budgets, HkPlace place, double otherwise);
+/* Adds findings for the limits and the floor of one entry of "kernels", or that it names no kernel. */
+void hk_budget_check(const json_t *budget, const json_t *result, json_t *findings);

@@ -1,0 +1,225 @@
+#include "result/doubts.h"
+
+#include "result/explain.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The first key that both have and differ in; or NULL. */
+static const char *differing_key(const json_t *a, const json_t *b, const char *ignored)
+{
+    const char *key;
+    const json_t *value;
+    json_object_foreach ((json_t *)a, key, value)
+        if (g_strcmp0(key, ignored) != 0 && json_object_get(b, key) &&
+            !json_equal(value, json_object_get(b, key)))
+            return key;
+    return NULL;
+}
+
+/* A size that one was given, and that the other needs and was not; or NULL. */
+static const char *missing_size(const json_t *given, const json_t *other)
+{
+    HK_JSON_EACH (name, hk_json_at(other, "unset"))
+        if (json_object_get(hk_json_at(given, "conditions.set"), json_string_value(name)))
+            return json_string_value(name);
+    return NULL;
+}
+
+static const char *differing_condition(const json_t *old, const json_t *new)
+{
+    const char *keys[] = {
+        differing_key(hk_json_at(old, "conditions"), hk_json_at(new, "conditions"), "set"),
+        differing_key(hk_json_at(old, "conditions.set"), hk_json_at(new, "conditions.set"), NULL),
+        missing_size(old, new), missing_size(new, old)};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (keys[i])
+            return keys[i];
+    const json_t *a = hk_json_at(old, "compiled.compiler"), *b = hk_json_at(new, "compiled.compiler");
+    return a && b && !json_equal(a, b) ? "compiler" : NULL;
+}
+
+static bool lists_line(const json_t *lines, const char *line)
+{
+    HK_JSON_EACH (each, lines)
+        if (json_integer_value(each) == g_ascii_strtoll(line, NULL, 10))
+            return true;
+    return false;
+}
+
+/* --taken names a branch by its line. */
+static const char *moved_branch(const json_t *old, const json_t *new)
+{
+    const char *line;
+    const json_t *fraction;
+    json_object_foreach (hk_json_at(old, "conditions.taken"), line, fraction)
+        if (lists_line(hk_json_at(old, "in_call.weighted_lines"), line) !=
+            lists_line(hk_json_at(new, "in_call.weighted_lines"), line))
+            return line;
+    return NULL;
+}
+
+bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding)
+{
+    HK_EACH_OF (const HkLoopNest, nest, routine->nests) {
+        const json_t *old = nest->item.partner ? ((const HkLoopNest *)nest->item.partner)->entry : NULL;
+        const char *key = old ? differing_condition(old, nest->entry) : NULL,
+                   *line = moved_branch(old, nest->entry);
+        if (key)
+            hk_finding_say(finding,
+                           "the two sides differ in %s; give both the same, or start afresh with --update",
+                           key);
+        else if (line)
+            hk_finding_say(finding, "the branch that --taken weights is at line %s on one side only", line);
+        else
+            continue;
+        hk_finding_raise(finding, HK_UNSURE);
+        return false;
+    }
+    return true;
+}
+
+static int count_assumptions(const HkLoopNest *nest, const char *start, const char **last)
+{
+    int count = 0;
+    HK_JSON_EACH (text, hk_json_at(nest->entry, "assumptions"))
+        if (json_is_string(text) && g_str_has_prefix(json_string_value(text), start))
+            count++, *last = json_string_value(text);
+    return count;
+}
+
+static void doubt(json_t *finding, HkPlace place, const char *what, const char *why)
+{
+    g_autofree char *effect = g_strconcat(": ", why, NULL);
+    hk_finding_explain(finding, place, effect, "%s", what);
+    hk_finding_raise(finding, HK_UNSURE);
+}
+
+static void doubt_pair(const HkLoopNest *nest, json_t *finding)
+{
+    g_autoptr(GPtrArray) origins = hk_nest_origins(nest);
+    const HkLoopNest *old = nest->item.partner;
+    const char *unseen = NULL;
+    int more_unseen = 0;
+    HK_EACH_OF (const HkLoopNest, origin, origins)
+        more_unseen -= count_assumptions(origin, "the work in ", &unseen);
+    more_unseen += count_assumptions(nest, "the work in ", &unseen);
+    if (more_unseen > 0)
+        doubt(finding, hk_nest_place(nest, 0), "a new call", unseen);
+    if (nest->is_rescaled)
+        doubt(finding, hk_nest_place(nest, 0), "only single iterations are compared",
+              "how many there are is known on one side alone; give the sizes with --set");
+    if (isnan(hk_nest_cost(nest, "core") + hk_nest_cost(nest, "L1") + hk_nest_cost(old, "core") +
+              hk_nest_cost(old, "L1") + nest->iterations + old->iterations))
+        doubt(finding, hk_nest_place(nest, 0), "unknown cost",
+              "one of the results lacks the cycles or the traffic");
+    if (hk_json_at(old->entry, "compiled.cycles") && !hk_json_at(nest->entry, "compiled.cycles"))
+        doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare", "only the baseline has it");
+    if (nest->moved_from)
+        hk_finding_say(finding, "the loop at line %d came from %s", hk_nest_line(nest),
+                       nest->moved_from->name);
+}
+
+static int count_with_reason(const json_t *skipped, const json_t *loop)
+{
+    int count = 0;
+    const char *reason = hk_json_text_at(loop, "reason");
+    HK_JSON_EACH (other, skipped)
+        count += strncmp(hk_json_text_at(other, "reason"), reason, strcspn(reason, "0123456789/")) == 0;
+    return count;
+}
+
+/* A loop that is newly skipped, where a kernel is missing, is taken for that kernel. */
+static void doubt_skipped(const HkRoutine *routine, int missing, json_t *finding)
+{
+    const HkRoutine *old = routine->item.partner;
+    HK_JSON_EACH (loop, routine->skipped) {
+        HkPlace place = {routine->name, routine->file, (int)json_integer_value(hk_json_at(loop, "line"))};
+        if (count_with_reason(routine->skipped, loop) <= count_with_reason(old->skipped, loop))
+            continue;
+        if (missing-- > 0)
+            doubt(finding, place, "can no longer be analysed", hk_json_text_at(loop, "reason"));
+        else if (json_is_true(hk_json_at(loop, "numeric")) && missing == -1)
+            hk_finding_say(finding, "the loop at line %d is not analysed: %s", place.line,
+                           hk_json_text_at(loop, "reason"));
+    }
+}
+
+static void list_lines(json_t *finding, const HkRoutine *routine, const char *key, const char *what,
+                       const char *where)
+{
+    json_auto_t *lines = json_array();
+    g_autoptr(GString) text = g_string_new(NULL);
+    HK_EACH_OF (const HkLoopNest, nest, routine->nests)
+        if (routine->is_open && !nest->item.partner) {
+            g_string_append_printf(text, "%s%d", text->len ? ", " : "", hk_nest_line(nest));
+            hk_json_add(lines, json_integer(hk_nest_line(nest)));
+        }
+    if (text->len == 0)
+        return;
+    const char *plural = json_array_size(lines) > 1 ? "s" : "";
+    json_object_set(finding, key, lines);
+    hk_finding_say(finding, "%s kernel%s %s line%s %s", what, plural, where, plural, text->str);
+}
+
+void hk_doubts_loops(const HkRoutine *routine, json_t *finding)
+{
+    const HkRoutine *old = routine->item.partner;
+    int missing = 0;
+    HK_EACH_OF (const HkLoopNest, nest, old->nests)
+        missing += routine->is_open && !nest->item.partner;
+    HK_EACH_OF (const HkLoopNest, nest, routine->nests)
+        if (nest->item.partner)
+            doubt_pair(nest, finding);
+    doubt_skipped(routine, missing, finding);
+    list_lines(finding, routine, "new_kernels", "new", "at");
+    list_lines(finding, old, "removed_kernels", "removed", "from");
+}
+
+typedef struct {
+    int count, depth;
+    int line; /* of the last of the deepest */
+} Calls;
+
+static Calls calls_to(const HkRoutine *routine, const json_t *name)
+{
+    Calls calls = {0};
+    HK_JSON_EACH (call, hk_json_at(routine->totals, "calls"))
+        if (json_equal(hk_json_at(call, "function"), name)) {
+            int depth = (int)json_integer_value(hk_json_at(call, "depth"));
+            calls.count++;
+            if (depth >= calls.depth)
+                calls.depth = depth, calls.line = (int)json_integer_value(hk_json_at(call, "line"));
+        }
+    return calls;
+}
+
+/* What a callee costs depends on its arguments, so only the exact totals that sizes give can fail a caller.
+ */
+void hk_doubts_calls(const HkRoutine *routine, double tolerance, json_t *finding)
+{
+    const HkRoutine *old = routine->item.partner;
+    double before = hk_json_number_at(old->totals, "flops"),
+           after = hk_json_number_at(routine->totals, "flops");
+    HK_JSON_EACH (call, hk_json_at(old->totals, "calls") ? hk_json_at(routine->totals, "calls") : NULL) {
+        const json_t *name = hk_json_at(call, "function");
+        Calls was = calls_to(old, name), now = calls_to(routine, name);
+        bool is_deeper = was.count > 0 && now.depth > was.depth;
+        if ((now.count <= was.count && !is_deeper) ||
+            now.line != json_integer_value(hk_json_at(call, "line")))
+            continue;
+        HkPlace place = {routine->name, routine->file, now.line};
+        g_autofree char *what = g_strdup_printf(is_deeper ? "%s(), which has loops, is called in more loops"
+                                                          : "one more call to %s(), which has loops,",
+                                                json_string_value(name)),
+                        *effect = g_strdup_printf(": %.4g FLOPs in all, up from %.4g", after, before);
+        if (after > before * (1 + tolerance)) {
+            hk_finding_explain(finding, place, effect, "%s", what);
+            hk_finding_raise(finding, HK_SLOWER);
+        } else if (isnan(before + after) && is_deeper) {
+            doubt(finding, place, what, "give the sizes with --set, and --function, to add up its work");
+        } else if (isnan(before + after)) {
+            hk_finding_say(finding, "%s at line %d is not added up", what, now.line);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+#include "result/saved.h"
+
+#include "support/error.h"
+#include "support/names.h"
+
+#include <string.h>
+
+json_t *hk_json_read(const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GError) cause = NULL;
+    size_t length;
+    if (!g_file_get_contents(path, &text, &length, &cause)) {
+        hk_fail(error, path, "%s; check the path", cause->message);
+        return NULL;
+    }
+    size_t byte_order_mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    json_error_t fault;
+    json_t *json =
+        json_loadb(text + byte_order_mark, length - byte_order_mark, JSON_REJECT_DUPLICATES, &fault);
+    g_autofree char *where = g_strdup_printf("%s:%d", path, MAX(fault.line, 1));
+    if (!json)
+        hk_fail(error, where, "it is not JSON in UTF-8 (%s); mend it there", fault.text);
+    return json;
+}
+
+static bool is_at_size(const json_t *entry, const void *set)
+{
+    const char *name;
+    const json_t *value;
+    json_object_foreach (hk_json_at(entry, "conditions.set"), name, value)
+        if (!json_equal(value, json_object_get(set, name)))
+            return false;
+    return true;
+}
+
+static const char *why_no_result(const json_t *result)
+{
+    if (hk_json_number_at(result, "format") > HK_RESULT_FORMAT)
+        return "its format is newer than this release reads; upgrade habakkuk";
+    bool is_whole = hk_json_number_at(result, "format") >= 1 && json_is_array(hk_json_at(result, "kernels"));
+    HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
+        is_whole &= *hk_json_text_at(kernel, "function") && *hk_json_text_at(kernel, "file") &&
+                    !hk_json_at(kernel, "packed");
+    return is_whole ? NULL : "it is not a result; make one with -o FILE.json";
+}
+
+json_t *hk_result_read(const char *path, GError **error)
+{
+    json_auto_t *result = hk_json_read(path, error);
+    if (!result || (why_no_result(result) && !hk_fail(error, path, "%s", why_no_result(result))))
+        return NULL;
+    const json_t *kernels = hk_json_at(result, "kernels");
+    json_auto_t *last =
+        json_incref(hk_json_at(json_array_get(kernels, json_array_size(kernels) - 1), "conditions.set"));
+    if (json_object_del(result, "sweep") == 0)
+        hk_result_filter(result, is_at_size, last);
+    return g_steal_pointer(&result);
+}
+
+void hk_result_filter(json_t *result, bool (*keeps)(const json_t *entry, const void *data), const void *data)
+{
+    for (const char *const *list = hk_result_lists; *list; list++) {
+        json_t *kept = json_array();
+        HK_JSON_EACH (entry, json_object_get(result, *list))
+            if (keeps(entry, data))
+                json_array_append(kept, (json_t *)entry);
+        hk_json_set(result, *list, kept);
+    }
+}
+
+static int by_place(const void *first, const void *second)
+{
+    const json_t *a = *(const json_t *const *)first, *b = *(const json_t *const *)second;
+    int order = strcmp(hk_json_text_at(a, "file"), hk_json_text_at(b, "file"));
+    double lines = hk_json_number_at(a, "line") - hk_json_number_at(b, "line");
+    return order ? order : (lines > 0) - (lines < 0);
+}
+
+void hk_result_sort(json_t *result)
+{
+    for (const char *const *list = hk_result_lists; *list; list++) {
+        g_autoptr(GPtrArray) entries = g_ptr_array_new();
+        HK_JSON_EACH (entry, json_object_get(result, *list))
+            g_ptr_array_add(entries, (void *)entry);
+        g_ptr_array_sort(entries, by_place);
+        json_t *sorted = json_array();
+        for (guint i = 0; i < entries->len; i++)
+            json_array_append(sorted, entries->pdata[i]);
+        hk_json_set(result, *list, sorted);
+    }
+}
+
+bool hk_name_picks(const char *given, const char *name, const char *file)
+{
+    const char *extension = strrchr(file, '.');
+    return hk_name_means(given, name, extension && g_ascii_tolower(extension[1]) == 'f');
+}
