@@ -63,20 +63,27 @@ void hk_warn_of_unused(const HkOptions *options)
                           taken->line);
 }
 
+bool hk_write_outputs(const HkArguments *arguments, const json_t *result)
+{
+    Command command = {0};
+    g_autoptr(GError) error = NULL;
+    for (int is_graph = 0; is_graph < 2; is_graph++)
+        for (char **path = is_graph ? arguments->graphs : arguments->outputs; path && *path; path++)
+            if (!hk_report_write(result, *path, is_graph, &error))
+                complain_of(&command, &error);
+    return !command.has_failed;
+}
+
 static void report(Command *command)
 {
     const HkArguments *arguments = command->arguments;
-    g_autoptr(GError) error = NULL;
     g_autofree char *text =
         arguments->prints_json ? hk_result_text(command->result) : hk_report_text(command->result);
     bool has_nothing = command->has_failed && json_array_size(hk_json_at(command->result, "kernels")) == 0;
     if (arguments->prints_json || !has_nothing)
         (void)fputs(text, stdout);
     /* A run that failed and found nothing leaves earlier files as they are. */
-    for (int is_graph = 0; is_graph < 2 && !has_nothing; is_graph++)
-        for (char **path = is_graph ? arguments->graphs : arguments->outputs; path && *path; path++)
-            if (!hk_report_write(command->result, *path, is_graph, &error))
-                complain_of(command, &error);
+    command->has_failed |= !has_nothing && !hk_write_outputs(arguments, command->result);
 }
 
 static bool prepare(Command *command, GError **error)

@@ -183,7 +183,7 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
         {"threads", 0, 0, G_OPTION_ARG_INT, &request->run.threads, "Cores that share the loop (1)", "N"},
         {"ranks", 0, 0, G_OPTION_ARG_INT, &request->run.ranks, "Copies of the program on the node (1)", "N"},
         {"cflags", 0, 0, text, (void *)&arguments->cflags, "How the code is compiled (-O3)", "FLAGS"},
-        {"cc", 0, 0, text, (void *)&arguments->compiler,
+        {"cc", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&arguments->compilers,
          "The compiler ($CC, $CXX or $FC, else cc, c++ or gfortran)", "COMMAND"},
         {"compiled", 0, 0, G_OPTION_ARG_NONE, &arguments->models_compiled,
          "Predict from the code that the compiler makes", NULL},
@@ -225,6 +225,8 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &rest, &cause))
         return hk_fail(error, "habakkuk", "%s; see habakkuk --help", cause->message);
+    if (arguments->compilers && arguments->compilers[1] && !(own && own->takes_compilers))
+        return hk_fail(error, "habakkuk", "--cc is given twice; only `habakkuk bench` compares compilers");
     if (!own && !arguments->inputs && !arguments->build_folder && !arguments->prints_version)
         return hk_fail(error, "habakkuk",
                        "no source file is named; try habakkuk kernel.c, or see habakkuk --help");
@@ -276,7 +278,7 @@ void hk_arguments_clear(HkArguments *arguments)
     g_free(arguments->build_folder);
     g_free(arguments->cflags);
     g_free(arguments->profile);
-    g_free(arguments->compiler);
+    g_strfreev(arguments->compilers);
     g_clear_pointer(&arguments->flags, g_ptr_array_unref);
     g_clear_pointer(&arguments->arena, hk_arena_free);
 }

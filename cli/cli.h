@@ -12,6 +12,8 @@ enum { HK_EXIT_DONE = 0, HK_EXIT_REGRESSION = 1, HK_EXIT_BAD_INPUT = 2, HK_EXIT_
 int hk_command_analyse(char **words);
 /* Of each --set and --taken that the analysis had no use for. */
 void hk_warn_of_unused(const HkOptions *options);
+/* bench.c */
+int hk_command_bench(char **words);
 /* check.c */
 int hk_command_check(char **words);
 /* machine.c */
@@ -25,7 +27,8 @@ typedef struct {
     HkRequest request;
     GStrv inputs, outputs, graphs, functions;
     GPtrArray *flags; /* for the front end; ends in NULL */
-    char *machine, *build_folder, *cflags, *profile, *compiler;
+    char *machine, *build_folder, *cflags, *profile;
+    GStrv compilers; /* only `bench` takes more than one */
     gboolean prints_json, prints_version, models_compiled;
     bool has_own_cflags;
 } HkArguments;
@@ -34,6 +37,7 @@ typedef struct {
 typedef struct {
     const char *usage, *summary;
     const GOptionEntry *entries;
+    bool takes_compilers;
 } HkOwnOptions;
 
 /* Fills in everything but the machine; `own` may be NULL. Clear the arguments whether or not it succeeds. */
@@ -45,6 +49,9 @@ bool hk_arguments_check_outputs(const HkArguments *arguments, char **inputs, GEr
 void hk_arguments_clear(HkArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HkArguments, hk_arguments_clear)
 
+/* analyse.c. Writes the files of -o and --dag. False if one failed, which has been printed. */
+bool hk_write_outputs(const HkArguments *arguments, const json_t *result);
+
 /* files.c */
 typedef struct {
     json_t *errors; /* an array of messages */
@@ -54,6 +61,9 @@ typedef struct {
 
 /* A file's own flags, then the command line's. Here and below, `database` may be NULL. */
 GPtrArray *hk_flags_for(const HkArguments *arguments, GHashTable *database, const char *path);
+/* Through the front end of its language. A Fortran file must have been added to the library. */
+HkUnit *hk_read_unit(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
+                     HkFortranLibrary *library, const char *path, GError **error);
 /* What builds a file for this host. `library` holds the file if that is Fortran, and else may be NULL. */
 HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
                                       HkFortranLibrary *library, const char *path, HkArena *arena);

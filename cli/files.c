@@ -25,6 +25,14 @@ GPtrArray *hk_flags_for(const HkArguments *arguments, GHashTable *database, cons
     return flags;
 }
 
+HkUnit *hk_read_unit(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
+                     HkFortranLibrary *library, const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, database, path);
+    return hk_fortran_is_source(path) ? hk_fortran_read(library, path, error)
+                                      : hk_c_read(path, (const char *const *)flags->pdata, headers, error);
+}
+
 HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
                                       HkFortranLibrary *library, const char *path, HkArena *arena)
 {
@@ -33,7 +41,7 @@ HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *
     for (int i = 0; needed && needed[i]; i++)
         modules[i] = hk_arena_printf(arena, "%s", needed[i]);
     return (HkCompilerSetup){.source = path,
-                             .command = arguments->compiler,
+                             .command = arguments->compilers ? arguments->compilers[0] : NULL,
                              .file_flags = hk_sources_flags(database, path),
                              .flags = (const char *const *)arguments->flags->pdata,
                              .has_own_flags = arguments->has_own_cflags,
@@ -92,10 +100,8 @@ static json_t *analyse_file(const Batch *batch, const char *path)
     const HkArguments *arguments = batch->arguments;
     json_t *result = hk_result_new(json_null()), *errors = hk_json_set(result, "errors", json_array());
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, batch->database, path);
-    g_autoptr(HkUnit) unit = hk_fortran_is_source(path)
-                                 ? hk_fortran_read(batch->library, path, &error)
-                                 : hk_c_read(path, (const char *const *)flags->pdata, batch->headers, &error);
+    g_autoptr(HkUnit) unit =
+        hk_read_unit(arguments, batch->database, batch->headers, batch->library, path, &error);
     if (!unit) {
         hk_json_add(errors, hk_json_text(error->message));
         return result;

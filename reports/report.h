@@ -20,6 +20,12 @@ const char *hk_launch_title(const json_t *launch);
 char *hk_report_run(const json_t *result);
 const char *hk_region_title(const json_t *region);
 
+/* text_bench.c: the same for a result of `habakkuk bench`, whose "functions" are timed. */
+char *hk_report_bench(const json_t *result);
+bool hk_is_bench(const json_t *result);
+/* A timed function's name, with its compiler if the result compares several. */
+const char *hk_timed_title(const json_t *result, const json_t *function);
+
 /* output.c. The format follows from the extension, and a file is replaced whole or not at all. */
 bool hk_report_check_path(const char *path, bool is_graph, GError **error);
 bool hk_report_check_writable(const char *path, GError **error);

@@ -15,6 +15,8 @@ void hk_text_table(GString *text, const GPtrArray *cells)
         guint column = i % COLUMNS;
         int padding = (int)(widths[column] - g_utf8_strlen(cells->pdata[i], -1));
         bool is_last = column == COLUMNS - 1;
+        if (is_last && !*(const char *)cells->pdata[i])
+            g_string_truncate(text, text->len - strlen("  "));
         g_string_append_printf(text, "%*s%s%*s%s", column == 0 || is_last ? 0 : padding, "",
                                (const char *)cells->pdata[i], column == 0 ? padding : 0, "",
                                is_last ? "\n" : "  ");
@@ -181,6 +183,14 @@ static void add_totals(GString *text, const json_t *result)
     }
 }
 
+void hk_text_machine(GString *text, const json_t *result)
+{
+    const json_t *machine = hk_json_at(result, "machine"), *note = hk_json_at(machine, "note");
+    hk_text_row(text, "Machine",
+                hk_words("%s: %s", hk_json_text_at(machine, "name"),
+                         note ? json_string_value(note) : hk_json_text_at(machine, "description")));
+}
+
 char *hk_report_text(const json_t *result)
 {
     GString *text = g_string_new(NULL);
@@ -200,17 +210,14 @@ char *hk_report_text(const json_t *result)
     }
     if (kernels->len == 0)
         g_string_append(text, "No kernel was found.\n");
-    if (!is_ranked)
+    if (!is_ranked && !hk_is_bench(result))
         add_totals(text, result);
     if (is_tree)
         add_skipped_counts(text, result);
     HK_JSON_EACH (loop, is_tree ? NULL : hk_json_at(result, "skipped"))
         hk_text_row(text, loop_index ? "" : "Skipped",
                     hk_words("%s: %s", hk_kernel_title(loop), hk_json_text_at(loop, "reason")));
-    const json_t *machine = hk_json_at(result, "machine"), *note = hk_json_at(machine, "note");
-    hk_text_row(text, "Machine",
-                hk_words("%s: %s", hk_json_text_at(machine, "name"),
-                         note ? json_string_value(note) : hk_json_text_at(machine, "description")));
+    hk_text_machine(text, result);
     hk_words_forget();
     return g_string_free(text, FALSE);
 }

@@ -268,7 +268,7 @@ static const char *loop_words(const json_t *loop, bool is_innermost)
 }
 
 /* A name such as g->nx needs quotes to be pasted into a shell. */
-static const char *pasteable(const char *name, const json_t *assumed)
+const char *hk_text_setting(const char *name, const json_t *assumed)
 {
     const char *setting = hk_words("%s=%.0f", name, assumed ? json_number_value(assumed) : 1);
     return hk_words(strpbrk(name, "<>[]*()") ? "--set '%s'" : "--set %s", setting);
@@ -290,8 +290,8 @@ void hk_text_kernel(GString *text, const json_t *kernel)
     const char *unset = "";
     HK_JSON_EACH (name, hk_json_at(kernel, "unset"))
         unset = joined(unset, " ",
-                       pasteable(json_string_value(name),
-                                 json_object_get(hk_json_at(kernel, "assumed"), json_string_value(name))));
+                       hk_text_setting(json_string_value(name), json_object_get(hk_json_at(kernel, "assumed"),
+                                                                                json_string_value(name))));
     if (*unset)
         g_string_append_printf(text, "  %-*s%s\n", MARGIN - 2, "Not set", hk_words_plain(unset));
 }

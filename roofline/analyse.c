@@ -115,7 +115,7 @@ static void add_function(const Analysis *analysis, const HkSizes *sizes, bool li
         hk_json_set(add_function_totals(analysis, sizes), "calls", hk_describe_calls(sizes->flow));
 }
 
-static bool is_picked(const HkRequest *request, const HkFunction *function)
+bool hk_request_picks(const HkRequest *request, const HkFunction *function)
 {
     bool is_named = !request->functions;
     for (const char *const *name = request->functions; name && *name; name++)
@@ -167,7 +167,7 @@ void hk_analyse_unit(const HkRequest *request, const HkUnit *unit, json_t *resul
     Analysis analysis = {request, unit, result, solver};
     HkList picked = {0};
     HK_EACH (const HkFunction, function, unit->functions)
-        if (is_picked(request, function))
+        if (hk_request_picks(request, function))
             hk_list_add(unit->arena, &picked, function);
     hk_list_sort(&picked, by_position);
     bool skips_host = has_host_code(request, unit);

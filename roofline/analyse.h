@@ -20,6 +20,7 @@ typedef struct {
     bool is_brief; /* leaves out the loops, arrays and reuse of each kernel */
 } HkRequest;
 
+bool hk_request_picks(const HkRequest *request, const HkFunction *function);
 json_t *hk_analysis_new(const HkRequest *request);
 /* Needs a thread from hk_run_on_large_stack. */
 void hk_analyse_unit(const HkRequest *request, const HkUnit *unit, json_t *result);

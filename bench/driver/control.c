@@ -11,7 +11,8 @@ static bool is_decided(const HkInputs *inputs, const HkValue *value)
 bool hk_branch_needs_counting(const HkInputs *inputs, const HkBlock *block)
 {
     bool is_loop_test = block->condition && block->next[0]->guard && block->next[0]->guard->is_loop_bound;
-    return block->condition && !is_loop_test && !is_decided(inputs, block->condition);
+    return block->condition && !is_loop_test &&
+           (block->condition->scope || !is_decided(inputs, block->condition));
 }
 
 bool hk_loop_needs_counting(const HkInputs *inputs, const HkLoop *loop)

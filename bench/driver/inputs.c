@@ -87,13 +87,46 @@ static void fix_size(HkInputs *inputs, const HkValue *size, double value)
         part->node.may_be_kept = false;
 }
 
+static void note_chosen(HkInputs *inputs, const HkValue *size, double value)
+{
+    hk_list_add(inputs->arena, &inputs->chosen,
+                HK_MAKE(inputs->arena, HkSetting, hk_value_name(size), value));
+}
+
+/* From --set, or else from the callers or an initialiser. */
 static void fix_if_known(HkInputs *inputs, const HkValue *value)
 {
-    if (!hk_value_name(value) || !hk_input_read_by(inputs, value, NULL))
-        return;
+
     const HkValue *bound = hk_sizes_bind(&inputs->sizes, value, false);
     if (bound->kind == HK_VALUE_INT || bound->kind == HK_VALUE_REAL)
         fix_size(inputs, value, bound->kind == HK_VALUE_INT ? (double)bound->integer : bound->real);
+    if (bound->kind == HK_VALUE_INT && hk_sizes_bind(&inputs->sizes, value, true) != bound)
+        note_chosen(inputs, value, (double)bound->integer);
+}
+
+/* A name may stand for something that the function works out, which no driver can give it. */
+static bool check_settings(HkInputs *inputs, GError **error)
+{
+    HkOptions options = {0};
+    HkSizes sizes = inputs->sizes;
+    sizes.options = &options;
+    HK_EACH (const HkSetting, setting, inputs->sizes.options->settings)
+        hk_list_add(inputs->arena, &options.settings,
+                    HK_MAKE(inputs->arena, HkSetting, setting->name, setting->value));
+    HK_EACH (const HkValue, value, inputs->read)
+        hk_sizes_bind(&sizes, value, true);
+    HK_EACH (HkSetting, setting, options.settings) {
+        options.settings.items[setting_index] =
+            HK_MAKE(inputs->arena, HkSetting, setting->is_used ? "" : setting->name);
+    }
+    HK_EACH (const HkLoop, loop, inputs->loops)
+        HK_EACH (const HkValue, bound, loop->bounds)
+            hk_sizes_bind(&sizes, bound, true);
+    HK_EACH (const HkSetting, setting, options.settings)
+        if (setting->is_used)
+            return hk_inputs_fail(inputs->entry, error,
+                                  "it works %s out for itself; --set what that comes from", setting->name);
+    return true;
 }
 
 static HkList assume_sizes(HkInputs *inputs)
@@ -117,10 +150,10 @@ static bool shrink(const HkList *assumed)
 {
     bool has_shrunk = false;
     HK_EACH (HkAssumed, size, *assumed)
-        if (size->value > SMALLEST_SHRUNK) {
+        if (size->value > SMALLEST_SHRUNK && !size->is_row_length) {
             double value = size->value * SHRINKING, unit = pow(10, floor(log10(value)) - 1);
             size->value = floor(value / unit) * unit;
-            has_shrunk |= !size->is_row_length;
+            has_shrunk = true;
         }
     return has_shrunk;
 }
@@ -141,12 +174,8 @@ static void fit_extent(HkInputs *inputs, const HkList *assumed)
 
 static void choose_sizes(HkInputs *inputs)
 {
-    for (int is_load = 0; is_load < 2; is_load++) {
-        HkList read =
-            hk_values_of_kind(&inputs->sizes.flow->values, is_load ? HK_VALUE_LOAD : HK_VALUE_INPUT);
-        HK_EACH (const HkValue, value, read)
-            fix_if_known(inputs, value);
-    }
+    HK_EACH (const HkValue, value, inputs->read)
+        fix_if_known(inputs, value);
     HkList assumed = assume_sizes(inputs);
     fit_extent(inputs, &assumed);
     do {
@@ -161,8 +190,7 @@ static void choose_sizes(HkInputs *inputs)
     HK_EACH (const HkAssumed, size, assumed)
         if (hk_value_name(size->size) &&
             !(size->is_row_length && g_str_has_prefix(hk_value_name(size->size), "size(")))
-            hk_list_add(inputs->arena, &inputs->chosen,
-                        HK_MAKE(inputs->arena, HkSetting, hk_value_name(size->size), size->value));
+            note_chosen(inputs, size->size, size->value);
 }
 
 static bool is_wished(const HkInputs *inputs, const HkInput *input, const HkWish *wish)
@@ -212,21 +240,6 @@ static void fill_the_rest(HkInputs *inputs)
     }
 }
 
-static bool check_names(HkInputs *inputs, const HkList *wishes, GError **error)
-{
-    HkList names = {0};
-    HK_EACH (const HkInput, input, inputs->all)
-        if (hk_input_is_number(input) && input->node.instances > 1)
-            hk_list_add_text(inputs->arena, &names, input->name);
-    HK_EACH (const HkWish, wish, *wishes)
-        if (!wish->is_used)
-            return hk_inputs_fail(inputs->entry, error,
-                                  "--fill names %s, which is not one of its %s; pick from %s", wish->name,
-                                  wish->is_shuffled ? "arrays of subscripts" : "inputs",
-                                  hk_list_join(inputs->arena, &names, "and", 20));
-    return true;
-}
-
 static bool check_sizes(HkInputs *inputs, GError **error)
 {
     HK_EACH (const HkInput, input, inputs->all) {
@@ -250,7 +263,7 @@ HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkList
         HK_MAKE(flow->arena, HkInputs, flow->arena, entry, *sizes, .known = g_hash_table_new(NULL, NULL));
     inputs->sizes.flow = flow;
     hk_inputs_find(inputs);
-    if (!check_source(inputs, error))
+    if (!check_source(inputs, error) || !check_settings(inputs, error))
         return NULL;
     grant_wishes(inputs, wishes, false);
     hk_roles_find_offsets(inputs);
@@ -261,7 +274,7 @@ HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkList
     fill_the_rest(inputs);
     hk_inputs_measure(inputs, false);
     hk_roles_find_diagonals(inputs);
-    return check_names(inputs, wishes, error) && check_sizes(inputs, error) ? g_steal_pointer(&inputs) : NULL;
+    return check_sizes(inputs, error) ? g_steal_pointer(&inputs) : NULL;
 }
 
 void hk_inputs_free(HkInputs *inputs)

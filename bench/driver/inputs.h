@@ -13,7 +13,14 @@ typedef struct {
     bool is_used;
 } HkWish;
 
-typedef enum { HK_ROLE_NONE, HK_ROLE_SIZE, HK_ROLE_OFFSETS, HK_ROLE_INDEX, HK_ROLE_WISHED } HkRole;
+typedef enum {
+    HK_ROLE_NONE,
+    HK_ROLE_SIZE,
+    HK_ROLE_OFFSETS,
+    HK_ROLE_INDEX,
+    HK_ROLE_SWITCH,
+    HK_ROLE_WISHED
+} HkRole;
 
 typedef struct HkInput {
     HkPlanNode node;
@@ -42,11 +49,13 @@ typedef struct {
     HkList all;            /* HkInput, by number */
     HkList roots;          /* HkInput */
     HkList reaches, loops; /* HkReach; HkLoop, the body first */
-    HkList chosen;         /* HkSetting: the sizes and switches that nobody gave */
+    HkList read;           /* HkValue: the numbers among them that --set can name */
+    HkList chosen;         /* HkSetting: the sizes that --set did not give */
     HkList unseen;         /* char: the names of callees whose bodies are not in reach */
     GHashTable *known;
     double bytes, iterations, longest_trips;
     bool has_directives; /* for OpenMP */
+    bool has_idle_loops;
 } HkInputs;
 
 /* inputs.c. `sizes` are those of the entry's function, and `wishes` holds HkWish. */
@@ -85,7 +94,7 @@ void hk_roles_find_switches(HkInputs *inputs);
 void hk_roles_find_diagonals(HkInputs *inputs);
 
 /* control.c */
-/* Whether data decides a branch's way, or a loop's trips. */
+/* Whether the sizes leave a branch's way open, or a loop's trips. */
 bool hk_branch_needs_counting(const HkInputs *inputs, const HkBlock *block);
 bool hk_loop_needs_counting(const HkInputs *inputs, const HkLoop *loop);
 bool hk_inputs_need_counting(const HkInputs *inputs);

@@ -174,12 +174,14 @@ static void count_iterations(HkInputs *inputs)
 {
     double outer[HK_DEEPEST_NEST + 1] = {1};
     inputs->longest_trips = inputs->iterations = 1;
+    inputs->has_idle_loops = false;
     HK_EACH (const HkLoop, loop, inputs->loops) {
         if (!loop->stmt)
             continue;
         bool is_known =
             loop->trips && hk_value_is_countable(hk_sizes_bind(&inputs->sizes, loop->trips, false));
         double trips = is_known ? most_trips(inputs, loop, 0) : NAN;
+        inputs->has_idle_loops |= trips == 0;
         inputs->longest_trips = fmax(inputs->longest_trips, trips);
         outer[loop->depth] = outer[loop->depth - 1] * (isnan(trips) ? TYPICAL_DATA_TRIPS : trips);
         inputs->iterations += loop->children.count ? 0 : outer[loop->depth];

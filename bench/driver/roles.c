@@ -249,7 +249,7 @@ void hk_roles_find_switches(HkInputs *inputs)
                                survey.condition = hk_sizes_bind(&inputs->sizes, block->condition, false),
                                false, note_switch, &survey);
     HK_EACH (const Switch, each, survey.switches)
-        each->input->node.fill = (HkFill){HK_FILL_CONSTANT, 1};
+        give(each->input, HK_ROLE_SWITCH, (HkFill){HK_FILL_CONSTANT, 1});
     for (int round = 0; round < SWITCH_ROUNDS; round++)
         HK_EACH (Switch, each, survey.switches)
             turn(inputs, each);

@@ -278,12 +278,15 @@ static void add_loop(HkInputs *inputs, const HkLoop *loop)
 }
 
 /* Scalars that outlive the call are in no access. */
-static void add_scalars(HkInputs *inputs)
+static void add_values(HkInputs *inputs, HkValueKind kind)
 {
-    HkList initial = hk_values_of_kind(&inputs->sizes.flow->values, HK_VALUE_INPUT);
-    HK_EACH (const HkValue, value, initial)
-        if (value->array->is_scalar)
+    HkList values = hk_values_of_kind(&inputs->sizes.flow->values, kind);
+    HK_EACH (const HkValue, value, values) {
+        if (kind == HK_VALUE_INPUT && value->array->is_scalar)
             hk_input_of_variable(inputs, value->array->var);
+        if (hk_value_name(value) && hk_input_read_by(inputs, value, NULL))
+            hk_list_add(inputs->arena, &inputs->read, value);
+    }
 }
 
 void hk_inputs_find(HkInputs *inputs)
@@ -292,8 +295,9 @@ void hk_inputs_find(HkInputs *inputs)
         hk_input_of_variable(inputs, parameter);
     if (inputs->entry->target)
         hk_input_of_variable(inputs, hk_entry_variable(inputs->entry->target));
-    add_scalars(inputs);
+    add_values(inputs, HK_VALUE_INPUT);
     add_loop(inputs, inputs->sizes.flow->body);
+    add_values(inputs, HK_VALUE_LOAD);
     HK_EACH (HkInput, input, inputs->all) {
         const HkDeclaration *declaration = hk_input_declaration(input);
         if (input->node.kind == HK_NODE_POINTER && (!input->parent || declaration))

@@ -43,7 +43,7 @@ void hk_driver_fail(const char *what, const char *name)
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (write(STDERR_FILENO, words[i], strlen(words[i])) < 0)
             break;
-    _exit(EXIT_FAILURE);
+    _exit(HK_PLAN_FAILURE);
 }
 
 void hk_driver_move(int thread)

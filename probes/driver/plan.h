@@ -5,6 +5,8 @@
 #include <stdint.h>
 
 enum { HK_PLAN_MOST_RANK = 8, HK_PLAN_MOST_CPUS = 1024, HK_PLAN_NAME_BYTES = 80, HK_PLAN_NONE = -1 };
+/* The exit status of a driver whose last line on stderr says what went wrong. */
+enum { HK_PLAN_FAILURE = 93 };
 
 typedef enum {
     HK_NODE_REAL,

@@ -1,0 +1,169 @@
+#include "bench/driver/harness.h"
+
+#include "bench/driver/glue.h"
+#include "support/embedded.h"
+
+#include <string.h>
+
+struct HkHarness {
+    HkArena *arena;
+    HkCompiler *compiler;
+    HkList linked, objects;      /* char: further sources, and what has been made of them */
+    const char *runtime, *whole; /* objects: of probes/driver, and of the user's file as it stands */
+    GHashTable *programs;        /* by the text of their glue */
+};
+
+static const char *const *ended(HkArena *arena, const HkList *list)
+{
+    const char **words = HK_NEW_ARRAY(arena, const char *, list->count + 1);
+    HK_EACH (const char, word, *list)
+        words[word_index] = word;
+    return words;
+}
+
+HkHarness *hk_harness_new(const HkCompilerSetup *setup, const char *const *linked, bool uses_openmp,
+                          GError **error)
+{
+    HkArena *arena = hk_arena_new();
+    g_autoptr(HkHarness) harness =
+        HK_MAKE(arena, HkHarness, arena, .programs = g_hash_table_new(g_str_hash, g_str_equal));
+    HkList flags = {0};
+    for (const char *const *flag = setup->flags; flag && *flag; flag++) {
+        uses_openmp &= !strstr(*flag, "openmp");
+        if (!g_str_has_prefix(*flag, "-std=f")) /* the glue needs loc() */
+            hk_list_add(arena, &flags, *flag);
+    }
+    if (uses_openmp)
+        hk_list_add(arena, &flags, "-fopenmp");
+    for (; linked && *linked; linked++)
+        if (!setup->modules || !g_strv_contains(setup->modules, *linked))
+            hk_list_add(arena, &harness->linked, hk_arena_printf(arena, "%s", *linked));
+    HkCompilerSetup own = *setup;
+    own.flags = ended(arena, &flags);
+    return (harness->compiler = hk_compiler_new(&own, error)) ? g_steal_pointer(&harness) : NULL;
+}
+
+void hk_harness_free(HkHarness *harness)
+{
+    g_clear_pointer(&harness->compiler, hk_compiler_free);
+    g_hash_table_unref(harness->programs);
+    hk_arena_free(harness->arena);
+}
+
+HkCompiler *hk_harness_compiler(const HkHarness *harness)
+{
+    return harness->compiler;
+}
+
+static const char *compile_c(HkHarness *harness, const char *name, const char *text, GError **error)
+{
+    const char *path = hk_compiler_write(harness->compiler, name, text, error);
+    return path ? hk_compiler_compile_c(harness->compiler, path,
+                                        (const char *[]){"-O1", "-std=gnu11", "-D_GNU_SOURCE", "-fwrapv",
+                                                         "-fno-strict-aliasing", "-w", NULL},
+                                        error)
+                : NULL;
+}
+
+/* As one file, since starting the compiler costs more than any of them. */
+static bool build_runtime(HkHarness *harness, GError **error)
+{
+    static const char folder[] = "probes/driver/";
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (const HkEmbedded *file = hk_embedded; !harness->runtime && file->path; file++) {
+        const char *name = g_str_has_prefix(file->path, folder) ? file->path + strlen(folder) : NULL;
+        if (name && g_str_has_suffix(name, ".c"))
+            g_string_append(all, file->text);
+        else if (name && !hk_compiler_write(harness->compiler, name, file->text, error))
+            return false;
+    }
+    return harness->runtime || (harness->runtime = compile_c(harness, "hk_runtime.c", all->str, error));
+}
+
+/* The rest of the user's file may call what is nowhere at hand. That only matters if the kernel gets there.
+ */
+static const char *link_program(HkHarness *harness, const char *glue, HkList objects, GError **error)
+{
+    if (!glue || !build_runtime(harness, error))
+        return NULL;
+    hk_list_add(harness->arena, &objects, glue);
+    hk_list_add(harness->arena, &objects, harness->runtime);
+    return hk_compiler_link(
+        harness->compiler, ended(harness->arena, &objects),
+        (const char *[]){"-no-pie",
+                         "-Wl,--wrap=main,--unresolved-symbols=ignore-all,--allow-multiple-definition", NULL},
+        error);
+}
+
+/* A copy keeps the file's name, which tells the compiler its form and whether to preprocess it. */
+static const char *compile_glue(HkHarness *harness, const HkFunction *callee, const char *text,
+                                GError **error)
+{
+    const char *source = hk_compiler_source(harness->compiler);
+    g_autofree char *folder = g_path_get_dirname(source), *name = g_path_get_basename(source);
+    const char *path = hk_compiler_write(
+        harness->compiler,
+        callee->module ? name : hk_arena_printf(harness->arena, "hk_glue%s", strrchr(name, '.')), text,
+        error);
+    return path ? hk_compiler_compile(harness->compiler, path, HK_TO_OBJECT,
+                                      (const char *[]){"-w", callee->is_fortran ? "-I" : "-include",
+                                                       callee->is_fortran ? folder : source, NULL},
+                                      error)
+                : NULL;
+}
+
+static bool compile_linked(HkHarness *harness, GError **error)
+{
+    for (int i = harness->objects.count; i < harness->linked.count; i++) {
+        const char *object =
+            hk_compiler_compile(harness->compiler, harness->linked.items[i], HK_TO_OBJECT, NULL, error);
+        if (!object)
+            return false;
+        hk_list_add(harness->arena, &harness->objects, object);
+    }
+    return true;
+}
+
+static const char *build(HkHarness *harness, const HkFunction *callee, const char *text, GError **error)
+{
+    bool stands_beside = callee->is_fortran && !callee->module;
+    if (stands_beside && !harness->whole &&
+        !(harness->whole = hk_compiler_compile(harness->compiler, hk_compiler_source(harness->compiler),
+                                               HK_TO_OBJECT, NULL, error)))
+        return NULL;
+    const char *glue = compile_glue(harness, callee, text, error);
+    HkList objects = {0};
+    if (!glue || !compile_linked(harness, error))
+        return NULL;
+    if (stands_beside)
+        hk_list_add(harness->arena, &objects, harness->whole);
+    HK_EACH (const char, object, harness->objects)
+        hk_list_add(harness->arena, &objects, object);
+    return link_program(harness, glue, objects, error);
+}
+
+static const char *remember(HkHarness *harness, const char *text, const char *program)
+{
+    if (program)
+        g_hash_table_insert(harness->programs, (char *)hk_arena_printf(harness->arena, "%s", text),
+                            (char *)program);
+    return program;
+}
+
+const char *hk_harness_build(HkHarness *harness, HkInputs *inputs, GError **error)
+{
+    const HkFunction *callee = inputs->entry->callee;
+    const char *text = callee->is_fortran ? hk_glue_fortran(inputs, error) : hk_glue_c(inputs),
+               *program = text ? g_hash_table_lookup(harness->programs, text) : NULL;
+    return program || !text ? program : remember(harness, text, build(harness, callee, text, error));
+}
+
+const char *hk_harness_build_counting(HkHarness *harness, HkInputs *inputs, HkList *pairs, GError **error)
+{
+    const char *text = hk_glue_counting(inputs, pairs),
+               *program = g_hash_table_lookup(harness->programs, text);
+    return program ? program
+                   : remember(harness, text,
+                              link_program(harness, compile_c(harness, "hk_counting.c", text, error),
+                                           (HkList){0}, error));
+}

@@ -1,0 +1,34 @@
+/* Builds the drivers of one source file, and runs them. */
+#pragma once
+
+#include "bench/compiler.h"
+#include "bench/driver/inputs.h"
+#include "result/result.h"
+
+typedef struct HkHarness HkHarness;
+
+/* `linked` are further source files that the kernels call into; the list ends in NULL, and may be NULL. */
+HkHarness *hk_harness_new(const HkCompilerSetup *setup, const char *const *linked, bool uses_openmp,
+                          GError **error);
+void hk_harness_free(HkHarness *harness);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkHarness, hk_harness_free)
+HkCompiler *hk_harness_compiler(const HkHarness *harness);
+
+/* The path of the program that times the inputs' function. It is built unless other sizes already have it. */
+const char *hk_harness_build(HkHarness *harness, HkInputs *inputs, GError **error);
+/* The same for a counting build, whose counters `pairs` then describes as HkCounter. */
+const char *hk_harness_build_counting(HkHarness *harness, HkInputs *inputs, HkList *pairs, GError **error);
+
+/* run.c. Completes the plan from the inputs, runs a program, and returns its record. A crash or a hang is an
+ * error that says so. */
+json_t *hk_driver_run(const char *program, HkInputs *inputs, HkPlan plan, GError **error);
+/* How many CPUs this process may use. */
+int hk_driver_cpus(void);
+
+/* record.c */
+/* The "seconds" of a function: best, median, spread, samples and calls. */
+json_t *hk_record_seconds(const json_t *record);
+/* Its "inputs": the arrays, the switches, and what they hold. */
+json_t *hk_record_inputs(const json_t *record, const HkInputs *inputs);
+/* Adds a counting build's frequencies to the options, as `taken` and `counted`. */
+void hk_record_counts(const json_t *record, const HkInputs *inputs, const HkList *pairs, HkOptions *options);

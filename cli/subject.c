@@ -1,0 +1,104 @@
+/* Reads the file that is to be timed, and picks its functions. */
+#include "analyzer/program.h"
+#include "cli/bench.h"
+#include "support/error.h"
+
+#include <string.h>
+
+static void add_fortran(const HkSubject *subject, const HkArguments *arguments, GHashTable *database,
+                        const char *path)
+{
+    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, database, path);
+    if (hk_fortran_is_source(path))
+        hk_fortran_add(subject->library, path, (const char *const *)flags->pdata);
+}
+
+bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTable *database,
+                     const HkHeaders *headers, const char *path, char **others, GError **error)
+{
+    *subject = (HkSubject){hk_fortran_library_new((const char *const *)arguments->flags->pdata, headers)};
+    add_fortran(subject, arguments, database, path);
+    for (; others && *others; others++)
+        add_fortran(subject, arguments, database, *others);
+    if (!(subject->unit = hk_read_unit(arguments, database, headers, subject->library, path, error)))
+        return false;
+    if (subject->unit->errors.count > 0) {
+        g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
+        return false;
+    }
+    subject->setup = hk_compiler_setup_for(arguments, database, subject->library, path, subject->unit->arena);
+    return true;
+}
+
+void hk_subject_clear(HkSubject *subject)
+{
+    g_clear_pointer(&subject->unit, hk_unit_free);
+    g_clear_pointer(&subject->library, hk_fortran_library_free);
+}
+
+static bool computes(HkProgram *program, const HkFunction *function)
+{
+    HkList kernels = {0}, skipped = {0};
+    if (function->why_unread || function->why_uncallable || strcmp(function->name, "main") == 0)
+        return false;
+    HkSizes sizes = hk_program_sizes(program, function);
+    hk_find_kernels(&sizes, false, &kernels, &skipped);
+    HK_EACH (const HkKernel, kernel, kernels)
+        if (kernel->loop->stmt || kernel->counts.flops > 0)
+            return true;
+    return false;
+}
+
+HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GError **error)
+{
+    HkArena *arena = subject->unit->arena;
+    HkList picked = {0}, names = {0};
+    g_autoptr(HkProgram) program = hk_program_new(subject->unit, &(HkOptions){0});
+    HK_EACH (const HkFunction, function, subject->unit->functions) {
+        if (function->is_reported)
+            hk_list_add(arena, &names, function->name);
+        if (hk_request_picks(request, function) &&
+            (request->functions || request->line || computes(program, function)))
+            hk_list_add(arena, &picked, function);
+    }
+    const char *lacking = NULL;
+    for (const char *const *wanted = request->functions; wanted && *wanted; wanted++) {
+        bool is_found = false;
+        HK_EACH (const HkFunction, function, picked)
+            is_found |= hk_function_is_called(function, *wanted);
+        lacking = is_found ? lacking : hk_arena_printf(arena, "no function is named %s", *wanted);
+    }
+    if (!lacking && picked.count > 0)
+        return picked;
+    hk_fail(error, subject->setup.source, "%s; %s%s",
+            lacking         ? lacking
+            : request->line ? "no function holds that line"
+                            : "no function that a driver can call holds a kernel",
+            names.count ? "give --function one of " : "the source defines none",
+            hk_list_join(arena, &names, "and", 20));
+    return (HkList){0};
+}
+
+HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function, const HkOptions *options,
+                            const HkList *wishes, GError **error)
+{
+    if (function->why_unread) {
+        hk_inputs_fail(&(HkEntry){function}, error, "%s", function->why_unread);
+        return NULL;
+    }
+    g_autoptr(HkProgram) program = hk_program_new(subject->unit, options);
+    HkSizes sizes = hk_program_sizes(program, function);
+    HkEntry entry = hk_entry_for(&sizes);
+    HkList passed = {0};
+    HK_EACH (const HkSetting, setting, sizes.passed)
+        if (entry.function == function)
+            hk_list_add(function->arena, &passed, hk_arena_copy(function->arena, setting, sizeof *setting));
+    sizes.passed = passed;
+    return hk_inputs_new(hk_arena_copy(function->arena, &entry, sizeof entry), &sizes, wishes, error);
+}
+
+/* Flags that the user gives are obeyed, unless threads are asked for too. */
+bool hk_subject_uses_openmp(const HkSubject *subject, const HkInputs *inputs, int threads)
+{
+    return threads > 1 || (inputs->has_directives && !subject->setup.has_own_flags);
+}
