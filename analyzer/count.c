@@ -169,7 +169,7 @@ double hk_count_iterations(const HkSizes *sizes, const HkLoop *loop, const HkVal
     for (const HkLoop *each = loop; each; each = each->parent) {
         const HkValue *trips =
             each->trips && !each->may_leave_early ? hk_sizes_bind(sizes, each->trips, false) : NULL;
-        double mean = hk_sizes_counted_trips(sizes, each);
+        double mean = hk_sizes_counted(sizes, each).mean_trips;
         if (!isnan(mean)) {
             trips = hk_value_int(&sizes->flow->values, (int64_t)ceil(mean));
             scale *= mean > 0 ? mean / ceil(mean) : 0;

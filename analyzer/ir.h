@@ -44,7 +44,7 @@ typedef struct {
     const char *name;   /* C++: with its scopes */
     const char *type;   /* C: a parameter's, where `void *` or a number cannot stand for it */
     bool is_extern;     /* C: this file does not define it */
-    const char *module; /* the rest is Fortran's */
+    const char *module; /* or main program; this and the rest are Fortran's */
     const char *common;
     int64_t common_offset_bytes;
     const HkType *element;
@@ -206,6 +206,15 @@ struct HkStmt {
     const char *text; /* loop: its directives, or NULL; unsupported, guess: what it is; call: markers.h */
 };
 
+/* The module or the main program that contains a procedure. */
+typedef struct {
+    const char *name;
+    const HkFunction *program; /* NULL for a module */
+    HkFile *file;
+    int line, last_line;
+    int statements_line; /* where a program's declarations are over; 0 if nothing follows them */
+} HkHost;
+
 struct HkFunction {
     const char *name;
     HkPosition at;
@@ -225,8 +234,7 @@ struct HkFunction {
     const char *why_unread; /* of a template with no instance; `loops` then holds bare positions */
     const char *damage;     /* why the body cannot be trusted, or NULL; `loops` then holds bare positions */
     const char *why_uncallable; /* from a generated program; or NULL */
-    const char *module;         /* Fortran: the one that holds it, or NULL */
-    HkPosition module_end;
+    const HkHost *host;         /* Fortran: or NULL */
     bool is_fixed_form, is_elemental;
     HkArena *arena;            /* its unit's, if it has a body */
     struct HkSummary *summary; /* see summary.h */

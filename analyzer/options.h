@@ -20,10 +20,11 @@ typedef struct {
 /* Of those in one loop that go both ways. */
 enum { HK_MOST_TAKEN = 8 };
 
-/* What a run showed of a loop that data ends. */
+/* What a run showed of a loop that data ends, or that branches lead to. */
 typedef struct {
     const struct HkStmt *loop;
-    double mean_trips;
+    double mean_trips; /* NAN where the sizes give them */
+    double iterations; /* in one call */
 } HkCounted;
 
 typedef struct {

@@ -100,12 +100,12 @@ HkList hk_sizes_children(const HkSizes *sizes, const HkLoop *loop)
     return sizes->only_nest && !loop->stmt ? (HkList){(void **)&sizes->only_nest, 1, 1} : loop->children;
 }
 
-double hk_sizes_counted_trips(const HkSizes *sizes, const HkLoop *loop)
+HkCounted hk_sizes_counted(const HkSizes *sizes, const HkLoop *loop)
 {
     HK_EACH (const HkCounted, counted, sizes->options->counted)
         if (counted->loop == loop->stmt)
-            return counted->mean_trips;
-    return NAN;
+            return *counted;
+    return (HkCounted){NULL, NAN, NAN};
 }
 
 static bool is_integer_formula(const HkValue *value)

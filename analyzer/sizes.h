@@ -33,8 +33,8 @@ const HkValue *hk_sizes_bind(const HkSizes *sizes, const HkValue *value, bool is
 void hk_sizes_explain(const HkSizes *sizes, const HkValue *value, HkList *unset, HkList *assumptions);
 /* The loops just inside one that are to be laid out, as HkLoop. */
 HkList hk_sizes_children(const HkSizes *sizes, const HkLoop *loop);
-/* The mean trip count that a run gave a loop, or NAN. */
-double hk_sizes_counted_trips(const HkSizes *sizes, const HkLoop *loop);
+/* Its figures are NAN unless a run has counted the loop. */
+HkCounted hk_sizes_counted(const HkSizes *sizes, const HkLoop *loop);
 /* Whether a bound value is a formula of counters alone. */
 bool hk_value_is_countable(const HkValue *bound);
 

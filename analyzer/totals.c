@@ -79,6 +79,9 @@ double hk_loop_iterations(const HkSizes *sizes, const HkLoop *loop, const char *
     HkArena *arena = sizes->flow->arena;
     const HkValue *conditions[HK_DEEPEST_NEST + 1];
     bool has_guessed = false;
+    *why_unknown = NULL;
+    if (hk_sizes_counted(sizes, loop).loop)
+        return hk_sizes_counted(sizes, loop).iterations;
     conditions[loop->depth] = hk_value_int(&sizes->flow->values, 1);
     for (const HkLoop *inner = loop; inner->stmt; inner = inner->parent) {
         conditions[inner->depth - 1] =

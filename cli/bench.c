@@ -18,7 +18,7 @@
 typedef struct {
     HkArguments arguments;
     GStrv fills;
-    HkList wishes;
+    HkList wishes, said; /* HkWish; char: each function would meet an error in the build again */
     double seconds, timeout_seconds;
     GHashTable *database;
     HkMachine *machine;
@@ -38,7 +38,11 @@ static void note_interruption(int signal_number)
 static void complain(Command *command, GError **error)
 {
     g_auto(GStrv) lines = g_strsplit((*error)->message, "\n", -1);
-    for (char **line = lines; *line && !interruption; line++)
+    int said = command->said.count;
+    hk_list_add_text(command->arguments.arena, &command->said,
+                     hk_arena_printf(command->arguments.arena, "%s", lines[0]));
+    bool is_new = command->said.count > said;
+    for (char **line = lines; *line && !interruption && is_new; line++)
         (void)fprintf(stderr, "%s\n", hk_words_plain(*line));
     g_clear_error(error);
     command->has_failed = true;
@@ -108,30 +112,24 @@ static void show_progress(const HkFunction *function, const HkSetting *swept)
                                       swept ? hk_words(" at %s = %.0f", swept->name, swept->value) : "")));
 }
 
-/* `harnesses` are those without OpenMP and with it, each made when it is first needed. */
-static bool time_function(Command *command, const HkRequest *request, const HkFunction *function,
-                          HkHarness **harnesses, GError **error)
+static void time_function(Command *command, const HkRequest *request, const HkFunction *function,
+                          GError **error)
 {
-    const HkSubject *subject = &command->subject;
+    HkSubject *subject = &command->subject;
     show_progress(function, request->swept);
     g_autoptr(HkInputs) inputs =
         hk_subject_inputs(subject, function, &request->options, &command->wishes, error);
-    bool uses_openmp = inputs && hk_subject_uses_openmp(subject, inputs, request->run.threads);
-    if (inputs && !harnesses[uses_openmp])
-        harnesses[uses_openmp] = hk_harness_new(
-            &subject->setup, (const char *const *)command->arguments.inputs + 1, uses_openmp, error);
-    bool is_timed = inputs && harnesses[uses_openmp] &&
-                    hk_timing_add(&(HkTiming){request, subject, harnesses[uses_openmp], command->seconds,
-                                              command->timeout_seconds},
-                                  inputs, command->result, error);
+    HkHarness *harness = inputs ? hk_subject_harness(subject, inputs, request->run.threads, error) : NULL;
+    if (harness)
+        hk_timing_add(&(HkTiming){request, subject, harness, command->seconds, command->timeout_seconds},
+                      inputs, command->result, error);
     show_progress(NULL, NULL);
-    return is_timed;
 }
 
 static void time_with_compiler(Command *command, const HkList *functions)
 {
     HkRequest request = command->arguments.request;
-    HkHarness *harnesses[2] = {0};
+
     g_autoptr(GError) error = NULL;
     g_autoptr(HkListing) listing =
         command->arguments.models_compiled
@@ -142,13 +140,11 @@ static void time_with_compiler(Command *command, const HkList *functions)
         for (int step = 0; step < MAX(request.sweep_count, 1) && !error && !interruption; step++) {
             if (request.swept)
                 request.swept->value = request.sweep[step];
-            time_function(command, &request, function, harnesses, &error);
+            time_function(command, &request, function, &error);
         }
         if (error)
             complain(command, &error);
     }
-    g_clear_pointer(&harnesses[0], hk_harness_free);
-    g_clear_pointer(&harnesses[1], hk_harness_free);
 }
 
 static void report(Command *command)
@@ -185,7 +181,7 @@ static bool time_all(Command *command, GError **error)
         hk_json_set_text(command->result, "sweep", arguments->request.swept->name);
     for (guint i = 0;
          functions.count > 0 && i < (arguments->compilers ? g_strv_length(arguments->compilers) : 1); i++) {
-        command->subject.setup.command = arguments->compilers ? arguments->compilers[i] : NULL;
+        hk_subject_use_compiler(&command->subject, arguments->compilers ? arguments->compilers[i] : NULL);
         time_with_compiler(command, &functions);
     }
     hk_subject_clear(&command->subject);

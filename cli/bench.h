@@ -9,6 +9,8 @@ typedef struct {
     HkFortranLibrary *library;
     HkUnit *unit;
     HkCompilerSetup setup;
+    char **others;
+    HkHarness *harnesses[2]; /* without OpenMP and with it, each made when it is first needed */
 } HkSubject;
 
 /* subject.c. `others` are further files in reach; the list ends in NULL, and may be NULL. Clear the subject
@@ -22,8 +24,11 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
 /* The inputs of a call at the options' sizes. `wishes` holds HkWish. */
 HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function, const HkOptions *options,
                             const HkList *wishes, GError **error);
-/* Whether the harness needs -fopenmp. */
-bool hk_subject_uses_openmp(const HkSubject *subject, const HkInputs *inputs, int threads);
+/* What builds a call, with the files that it needs. It belongs to the subject. OpenMP is on for threads, and
+ * for directives unless the user gave the flags. */
+HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int threads, GError **error);
+/* NULL for the usual one. */
+void hk_subject_use_compiler(HkSubject *subject, const char *command);
 
 /* timing.c */
 typedef struct {

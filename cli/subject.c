@@ -17,9 +17,11 @@ bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTabl
                      const HkHeaders *headers, const char *path, char **others, GError **error)
 {
     *subject = (HkSubject){hk_fortran_library_new((const char *const *)arguments->flags->pdata, headers)};
+    hk_fortran_follow_all(subject->library);
     add_fortran(subject, arguments, database, path);
-    for (; others && *others; others++)
-        add_fortran(subject, arguments, database, *others);
+    for (char **other = others; other && *other; other++)
+        add_fortran(subject, arguments, database, *other);
+    subject->others = others;
     if (!(subject->unit = hk_read_unit(arguments, database, headers, subject->library, path, error)))
         return false;
     if (subject->unit->errors.count > 0) {
@@ -32,6 +34,7 @@ bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTabl
 
 void hk_subject_clear(HkSubject *subject)
 {
+    hk_subject_use_compiler(subject, NULL);
     g_clear_pointer(&subject->unit, hk_unit_free);
     g_clear_pointer(&subject->library, hk_fortran_library_free);
 }
@@ -97,8 +100,44 @@ HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function
     return hk_inputs_new(hk_arena_copy(function->arena, &entry, sizeof entry), &sizes, wishes, error);
 }
 
-/* Flags that the user gives are obeyed, unless threads are asked for too. */
-bool hk_subject_uses_openmp(const HkSubject *subject, const HkInputs *inputs, int threads)
+/* A module's procedures come with the module. */
+static void add_callees(const HkSubject *subject, const HkList *stmts, HkList *met, HkList *paths)
 {
-    return threads > 1 || (inputs->has_directives && !subject->setup.has_own_flags);
+    HkArena *arena = subject->unit->arena;
+    HK_EACH (const HkStmt, stmt, *stmts) {
+        const HkFunction *callee = stmt->callee;
+        if (callee && callee->is_fortran && callee->is_defined && !hk_list_has(met, callee)) {
+            hk_list_add(arena, met, callee);
+            if (!callee->is_reported && !callee->host && !callee->why_uncallable)
+                hk_list_add_text(arena, paths, callee->at.file->path);
+            add_callees(subject, &callee->body, met, paths);
+        }
+        for (int i = 0; i < 4; i++)
+            add_callees(subject,
+                        (const HkList *[]){&stmt->body, &stmt->otherwise, &stmt->test, &stmt->step}[i], met,
+                        paths);
+    }
+}
+
+HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int threads, GError **error)
+{
+    bool uses_openmp = threads > 1 || (inputs->has_directives && !subject->setup.has_own_flags);
+    HkHarness **harness = &subject->harnesses[uses_openmp];
+    if (!*harness && !(*harness = hk_harness_new(&subject->setup, uses_openmp, error)))
+        return NULL;
+    HkList met = {0}, paths = {0};
+    for (char **other = subject->others; other && *other; other++)
+        hk_list_add_text(subject->unit->arena, &paths, *other);
+    add_callees(subject, &inputs->entry->function->body, &met, &paths);
+    HK_EACH (const char, path, paths)
+        if (!g_strv_contains(subject->setup.modules, path))
+            hk_harness_link_also(*harness, path);
+    return *harness;
+}
+
+void hk_subject_use_compiler(HkSubject *subject, const char *command)
+{
+    g_clear_pointer(&subject->harnesses[0], hk_harness_free);
+    g_clear_pointer(&subject->harnesses[1], hk_harness_free);
+    subject->setup.command = command;
 }

@@ -99,6 +99,10 @@ static int64_t declared_room(const HkAccess *access, int64_t stride)
         if (subscript->stride_bytes->kind != HK_VALUE_INT || subscript->stride_bytes->integer > stride)
             return subscript->stride_bytes->kind == HK_VALUE_INT ? subscript->stride_bytes->integer : 0;
     const HkArray *array = access->array;
+    const HkType *pointer = array->holder && array->holder->var ? array->holder->var->type : NULL;
+    if (pointer && pointer->kind == HK_TYPE_POINTER && pointer->extent &&
+        pointer->extent->kind == HK_EXPR_INT)
+        return hk_wrapping_mul(pointer->extent->integer, pointer->element->size_bytes);
     return array->var && array->type->kind == HK_TYPE_ARRAY ? array->type->size_bytes : 0;
 }
 

@@ -47,7 +47,7 @@ static HkSweep *new_sweep(Builder *builder, const HkLoop *loop, HkSweep *parent)
 {
     HkArena *arena = builder->layout->arena;
     const HkValue *trips = loop->trips ? hk_sizes_bind(builder->sizes, loop->trips, false) : NULL;
-    double counted = hk_sizes_counted_trips(builder->sizes, loop);
+    double counted = hk_sizes_counted(builder->sizes, loop).mean_trips;
     trips = isnan(counted) ? trips : NULL;
     HkSweep *sweep =
         HK_MAKE(arena, HkSweep, .loop = loop, .parent = parent, .first_owner = builder->owners,

@@ -5,9 +5,8 @@
 
 typedef struct {
     HkAssumed *length;
-    double low, high,
-        unit; /* in bytes: the ends of what is touched within a row, and what one more element adds to it */
-    double padding; /* the bytes that a row has beside those, as in a(0:n+1, *) */
+    double low, high; /* the ends of what is touched within a row, in steps of its length */
+    double padding;   /* the steps that a row has beside those, as in a(0:n+1, *) */
     bool waits, is_unknown;
 } Row;
 
@@ -17,9 +16,10 @@ typedef struct {
     HkPoint ends[2];
 } Fitting;
 
-/* The part of an address that lies within a row, and in *pitch what one more element adds to a row. */
-static const HkValue *within_row(Fitting *fitting, Row *row, const HkAccess *access, const HkValue *address,
-                                 const HkValue **pitch)
+/* The part of an address that lies within a row; in *pitch what one more element adds to a row, and in
+ * *padding_bytes what it has with none. */
+static const HkValue *within_row(Fitting *fitting, const Row *row, const HkAccess *access,
+                                 const HkValue *address, const HkValue **pitch, double *padding_bytes)
 {
     HkValues *values = &fitting->known.flow->values;
     const HkValue *inner = hk_value_int(values, 0), *rest;
@@ -27,21 +27,24 @@ static const HkValue *within_row(Fitting *fitting, Row *row, const HkAccess *acc
         const HkValue *stride = hk_likely_address(&fitting->known, subscript->stride_bytes, 0);
         *pitch = hk_poly_split(values, stride, row->length->size, &rest);
         if (!hk_value_is_int(*pitch, 0)) {
-            row->padding = MIN(row->padding, (double)hk_poly_constant(rest));
+            *padding_bytes = (double)hk_poly_constant(rest);
             return inner;
         }
         inner =
             hk_poly_add(values, inner, 1,
                         hk_poly_mul(values, stride, hk_likely_address(&fitting->known, subscript->index, 0)));
     }
-    row->padding = MIN(row->padding, 0);
     *pitch = hk_poly_split(values, address, row->length->size, &rest);
     return hk_poly_anchor(rest) ? hk_poly_add(values, rest, -1, hk_poly_anchor(rest)) : rest;
 }
 
 static void extend(Fitting *fitting, Row *row, const HkAccess *access, const HkValue *address)
 {
-    const HkValue *rows, *rest = within_row(fitting, row, access, address, &rows);
+    double padding_bytes = 0;
+    const HkValue *rows, *rest = within_row(fitting, row, access, address, &rows, &padding_bytes);
+    /* Arrays with elements of different sizes may share a row length. */
+    double unit = (double)MAX(hk_gcd(hk_poly_content(rows), hk_poly_constant(rows)), 1);
+    row->padding = MIN(row->padding, padding_bytes / unit);
     row->is_unknown |= (rest->from & HK_FROM_DATA) != 0;
     for (int i = 0; i < hk_poly_term_count(rest); i++) {
         const HkValue *term = hk_poly_term(rest, i, &(int64_t){0});
@@ -50,10 +53,9 @@ static void extend(Fitting *fitting, Row *row, const HkAccess *access, const HkV
     }
     for (int end = 0; end < 2; end++) {
         double offset = (double)hk_value_at(rest, &fitting->ends[end]);
-        row->low = MIN(row->low, offset);
-        row->high = MAX(row->high, offset + (double)access->size_bytes);
+        row->low = MIN(row->low, offset / unit);
+        row->high = MAX(row->high, (offset + (double)access->size_bytes) / unit);
     }
-    row->unit = MIN(row->unit, (double)hk_gcd(hk_poly_content(rows), hk_poly_constant(rows)));
 }
 
 static void measure_access(Fitting *fitting, const HkAccess *access)
@@ -101,7 +103,7 @@ void hk_fit_row_lengths(const HkSizes *sizes, const HkList *assumed)
         before = waiting.count;
         g_hash_table_remove_all(rows);
         HK_EACH (Row, row, waiting) {
-            *row = (Row){row->length, 0, -INFINITY, INFINITY, INFINITY};
+            *row = (Row){row->length, 0, -INFINITY, INFINITY};
             g_hash_table_insert(rows, (void *)row->length->size, row);
         }
         Fitting fitting = {*sizes, rows};
@@ -110,7 +112,7 @@ void hk_fit_row_lengths(const HkSizes *sizes, const HkList *assumed)
         measure(&fitting, sizes, sizes->flow->body);
         HkList left = {0};
         HK_EACH (Row, row, waiting) {
-            double length = ceil((row->high - row->low - row->padding) / row->unit);
+            double length = ceil(row->high - row->low - row->padding);
 
             if ((row->length->is_unfitted = row->waits))
                 hk_list_add(arena, &left, row);

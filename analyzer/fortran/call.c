@@ -458,15 +458,31 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
         hk_f_call_unseen(lowering, name, with_object(lowering, &object, arguments), NULL);
 }
 
-static void note_place(HkFunction *function, const HkPart *part)
+static int statements_line(const HkSyntax *tree)
 {
-    const HkPart *host = part->parent;
+    int line = 0;
+    HK_EACH_PART (statement, tree)
+        line = statement->kind >= HK_F_USE && statement->kind <= HK_F_BINDINGS ? 0
+               : line                                                          ? line
+                                                                               : statement->origin->at.line;
+    return line;
+}
+
+static void note_place(HkLowering *lowering, const HkProcedure *procedure)
+{
+    HkFunction *function = procedure->function;
+    const HkPart *part = procedure->part, *host = part->parent;
     function->is_fixed_form = part->source->is_fixed, function->is_elemental = part->is_elemental;
-    if (part->kind == HK_PART_PROGRAM || (host && host->kind != HK_PART_MODULE))
+    if (part->kind == HK_PART_PROGRAM || (host && host->kind >= HK_PART_SUBROUTINE)) {
         function->why_uncallable =
             host ? "only the procedure that contains it can call it" : "it is a main program";
-    else if (host)
-        function->module = host->name, function->module_end = (HkPosition){host->at.file, host->last_line};
+    } else if (host) {
+        const HkNamespace *names = procedure->names->host;
+        function->host = HK_MAKE(
+            lowering->arena, HkHost, host->name, names->function, host->at.file, host->at.line,
+            host->last_line,
+            names->function && names->declarations->tree ? statements_line(names->declarations->tree) : 0);
+    }
 }
 
 void hk_f_signature(HkLowering *lowering, const HkProcedure *procedure)
@@ -479,7 +495,7 @@ void hk_f_signature(HkLowering *lowering, const HkProcedure *procedure)
             procedure->function->why_uncallable =
                 hk_arena_printf(lowering->arena, "its argument %s is a procedure, or has no one type", name);
     }
-    note_place(procedure->function, procedure->part);
+    note_place(lowering, procedure);
     const HkEntity *result =
         procedure->part->result ? own_entity(lowering, procedure, procedure->part->result) : NULL;
     procedure->function->result = result && result->type->kind != HK_TYPE_OPAQUE ? result->var : NULL;

@@ -122,7 +122,7 @@ HkDeclaration *hk_f_declaration(HkLowering *lowering, const HkEntity *object)
     unsigned attributes = object->declared->attributes;
     const HkPart *part = object->home->part;
     HkDeclaration *declaration =
-        HK_MAKE(lowering->arena, HkDeclaration, .module = part->kind == HK_PART_MODULE ? part->name : NULL,
+        HK_MAKE(lowering->arena, HkDeclaration, .module = part->kind <= HK_PART_MODULE ? part->name : NULL,
                 .element = object->type, .rank = object->rank, .presence = object->presence,
                 .is_deferred = object->is_deferred, .is_allocatable = attributes & HK_IS_ALLOCATABLE,
                 .is_pointer = attributes & HK_IS_POINTER, .is_private = attributes & HK_IS_PRIVATE,
@@ -239,7 +239,9 @@ static int64_t common_offset(HkLowering *lowering, const HkEntity *object)
 static const HkDeclaration *variable_declaration(HkLowering *lowering, const HkEntity *object)
 {
     const HkDeclared *declared = object->declared;
-    bool is_in_module = !object->home->function, is_common = declared->common && !is_in_module;
+    bool is_in_module = object->home->part->kind <= HK_PART_MODULE &&
+                        object->home->part->children.count + !object->home->function > 0,
+         is_common = declared->common && !is_in_module;
     int64_t offset = is_common ? common_offset(lowering, object) : 0;
     if (declared->attributes & HK_IS_PARAMETER || offset < 0 || (is_common && object->is_indirect) ||
         !(is_in_module || is_common || declared->attributes & HK_IS_DUMMY))

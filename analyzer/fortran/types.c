@@ -200,7 +200,7 @@ HkDerived *hk_f_derived(HkLowering *lowering, const char *name)
                       .entity = is_defined ? entity : NULL, .is_open = !is_defined);
     if (is_defined) {
         entity->type = &derived->type;
-        if (!entity->home->function)
+        if (entity->home->part->kind <= HK_PART_MODULE)
             derived->type.name = entity->name, derived->type.module = entity->home->part->name;
         define(lowering, derived, entity);
     } else {

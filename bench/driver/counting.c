@@ -271,8 +271,8 @@ static void set_up(Printer *printer, GString *declarations, GString *storage)
         if (var->initial)
             print_assignment(printer, hk_expr_var(printer->arena, var->initial->at, var), var->initial);
         print_stmts(printer, &var->initializer);
-        if (root && (root->var->declaration || root->var->storage == HK_STORAGE_PARAMETER ||
-                     g_str_has_prefix(var->name, "size(")))
+        if (root && (hk_glue_reaches(printer->inputs, root) || root->role == HK_ROLE_SIZE ||
+                     g_str_has_prefix(var->name, "size(") || var->storage == HK_STORAGE_PARAMETER))
             g_string_append_printf(inputs, "hk_driver_build(%d, %sv%d);\n", root->number, type ? "&" : "",
                                    var_index);
     }

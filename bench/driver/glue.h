@@ -12,6 +12,8 @@ const char *hk_glue_c_type(const HkType *type);
 /* glue_fortran.c: for a procedure of a module, the user's file with the glue inside that module, where all
  * that is private can be named. For any other, a file to be compiled beside it. */
 const char *hk_glue_fortran(HkInputs *inputs, GError **error);
+/* host.c: the file of a procedure's module or main program, with the text as one more procedure of that. */
+const char *hk_glue_into_host(HkArena *arena, const HkFunction *procedure, const char *text);
 /* Whether the glue sets a root up. The rest keep what the program starts them with. */
 bool hk_glue_reaches(const HkInputs *inputs, const HkInput *root);
 

@@ -19,8 +19,7 @@ bool hk_glue_reaches(const HkInputs *inputs, const HkInput *root)
     const HkDeclaration *declaration = root->var->declaration;
     if (!inputs->entry->callee->is_fortran)
         return declaration || root->var->storage == HK_STORAGE_PARAMETER;
-    return declaration &&
-           (!declaration->is_private || g_strcmp0(declaration->module, inputs->entry->callee->module) == 0);
+    return declaration && (!declaration->is_private || hk_entry_is_in(inputs->entry, declaration->module));
 }
 
 const char *hk_glue_c_type(const HkType *type)

@@ -39,7 +39,7 @@ static const char *type_text(Glue *glue, const HkType *type, bool is_dummy)
                                : type->is_unsigned           ? "logical"
                                                              : "integer",
                                type == &hk_type_bool ? 4 : (int)hk_type_part(type)->size_bytes);
-    if (g_strcmp0(type->module, glue->entry->callee->module) == 0)
+    if (hk_entry_is_in(glue->entry, type->module))
         return hk_arena_printf(glue->arena, "type(%s)", type->name);
     if (!hk_list_has(&glue->types, type)) {
         emit(glue, glue->uses, "use %s, only: hk_t%d => %s", type->module, glue->types.count, type->name);
@@ -168,7 +168,7 @@ static void add_root(Glue *glue, const HkInput *root)
         add_argument(glue, root);
     } else if (declaration->common) {
         add_common(glue, root);
-    } else if (g_strcmp0(declaration->module, glue->entry->callee->module) == 0) {
+    } else if (hk_entry_is_in(glue->entry, declaration->module)) {
         set_up(glue, root, root->var->name);
     } else {
         emit(glue, glue->uses, "use %s, only: %s => %s", declaration->module, own_name(glue, root->var),
@@ -266,20 +266,12 @@ static void call_from_loops(Glue *glue)
 static void call_once(Glue *glue)
 {
     const HkFunction *callee = glue->entry->callee;
-    bool may_be_inlined = callee->module && !callee->is_elemental;
+    bool may_be_inlined = callee->host && !callee->is_elemental;
     if (may_be_inlined) {
         emit(glue, glue->declarations, "procedure(%s), pointer, save :: hk_entry", callee->name);
         emit(glue, glue->set_up, "hk_entry => %s", callee->name);
     }
     emit_call(glue, glue->call, may_be_inlined ? "hk_entry" : callee->name);
-}
-
-static const char *inside_module(HkArena *arena, const HkFunction *callee, const char *text)
-{
-    HkFile *file = callee->module_end.file;
-    size_t length;
-    const char *end = hk_file_line(callee->arena, file, callee->module_end.line, &length);
-    return hk_arena_printf(arena, "%.*s%s%s", (int)(end - file->text), file->text, text, end);
 }
 
 static bool check_types(const HkInputs *inputs, GError **error)
@@ -310,12 +302,12 @@ const char *hk_glue_fortran(HkInputs *inputs, GError **error)
     HK_EACH (const HkInput, root, inputs->roots)
         if (hk_glue_reaches(inputs, root))
             add_root(&glue, root);
-    if (!callee->module)
+    if (!callee->host)
         declare_external(&glue);
     (inputs->entry->counters.count ? call_from_loops : call_once)(&glue);
     const char *text = hk_glue_fill(
         inputs->arena, "glue.f.in",
         (const char *[]){"USES", uses->str, "INTERFACE", interface->str, "DECLARATIONS", declarations->str,
                          "CALL", call->str, "SET_UP", statements->str, "CONTAINS", contains->str, NULL});
-    return callee->module ? inside_module(inputs->arena, callee, text) : text;
+    return callee->host ? hk_glue_into_host(inputs->arena, callee, text) : text;
 }

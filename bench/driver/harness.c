@@ -21,8 +21,7 @@ static const char *const *ended(HkArena *arena, const HkList *list)
     return words;
 }
 
-HkHarness *hk_harness_new(const HkCompilerSetup *setup, const char *const *linked, bool uses_openmp,
-                          GError **error)
+HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError **error)
 {
     HkArena *arena = hk_arena_new();
     g_autoptr(HkHarness) harness =
@@ -35,9 +34,7 @@ HkHarness *hk_harness_new(const HkCompilerSetup *setup, const char *const *linke
     }
     if (uses_openmp)
         hk_list_add(arena, &flags, "-fopenmp");
-    for (; linked && *linked; linked++)
-        if (!setup->modules || !g_strv_contains(setup->modules, *linked))
-            hk_list_add(arena, &harness->linked, hk_arena_printf(arena, "%s", *linked));
+
     HkCompilerSetup own = *setup;
     own.flags = ended(arena, &flags);
     return (harness->compiler = hk_compiler_new(&own, error)) ? g_steal_pointer(&harness) : NULL;
@@ -48,6 +45,11 @@ void hk_harness_free(HkHarness *harness)
     g_clear_pointer(&harness->compiler, hk_compiler_free);
     g_hash_table_unref(harness->programs);
     hk_arena_free(harness->arena);
+}
+
+void hk_harness_link_also(HkHarness *harness, const char *source)
+{
+    hk_list_add_text(harness->arena, &harness->linked, hk_arena_printf(harness->arena, "%s", source));
 }
 
 HkCompiler *hk_harness_compiler(const HkHarness *harness)
@@ -103,8 +105,7 @@ static const char *compile_glue(HkHarness *harness, const HkFunction *callee, co
     g_autofree char *folder = g_path_get_dirname(source), *name = g_path_get_basename(source);
     const char *path = hk_compiler_write(
         harness->compiler,
-        callee->module ? name : hk_arena_printf(harness->arena, "hk_glue%s", strrchr(name, '.')), text,
-        error);
+        callee->host ? name : hk_arena_printf(harness->arena, "hk_glue%s", strrchr(name, '.')), text, error);
     return path ? hk_compiler_compile(harness->compiler, path, HK_TO_OBJECT,
                                       (const char *[]){"-w", callee->is_fortran ? "-I" : "-include",
                                                        callee->is_fortran ? folder : source, NULL},
@@ -126,7 +127,7 @@ static bool compile_linked(HkHarness *harness, GError **error)
 
 static const char *build(HkHarness *harness, const HkFunction *callee, const char *text, GError **error)
 {
-    bool stands_beside = callee->is_fortran && !callee->module;
+    bool stands_beside = callee->is_fortran && !callee->host;
     if (stands_beside && !harness->whole &&
         !(harness->whole = hk_compiler_compile(harness->compiler, hk_compiler_source(harness->compiler),
                                                HK_TO_OBJECT, NULL, error)))

@@ -7,11 +7,11 @@
 
 typedef struct HkHarness HkHarness;
 
-/* `linked` are further source files that the kernels call into; the list ends in NULL, and may be NULL. */
-HkHarness *hk_harness_new(const HkCompilerSetup *setup, const char *const *linked, bool uses_openmp,
-                          GError **error);
+HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError **error);
 void hk_harness_free(HkHarness *harness);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkHarness, hk_harness_free)
+/* A further file that the kernels call into. */
+void hk_harness_link_also(HkHarness *harness, const char *source);
 HkCompiler *hk_harness_compiler(const HkHarness *harness);
 
 /* The path of the program that times the inputs' function. It is built unless other sizes already have it. */

@@ -2,6 +2,7 @@
 #include "bench/driver/inputs.h"
 
 #include "analyzer/access/layout.h"
+#include "bench/driver/glue.h"
 #include "support/error.h"
 
 #include <math.h>
@@ -223,6 +224,32 @@ static void grant_wishes(HkInputs *inputs, const HkList *wishes, bool are_shuffl
         }
 }
 
+/* A switch that the source starts with a value keeps it, as does one that no driver can name. */
+static void keep_initial_values(HkInputs *inputs)
+{
+    HK_EACH (HkInput, root, inputs->roots) {
+        const HkExpr *initial = root->var->initial;
+        if (root->node.kind == HK_NODE_INT && root->role == HK_ROLE_NONE && root->node.may_be_kept &&
+            (initial || !hk_glue_reaches(inputs, root)))
+            root->role = HK_ROLE_KEPT,
+            root->node.fill = (HkFill){
+                HK_FILL_CONSTANT, initial && initial->kind == HK_EXPR_INT ? (double)initial->integer : 0};
+    }
+}
+
+static bool is_beyond_reach(const HkInputs *inputs, const HkInput *input)
+{
+    const HkInput *root = input;
+    while (root->parent)
+        root = root->parent;
+    const HkExpr *initial = root->var->initial;
+    bool is_as_initialised =
+        initial && initial->kind == HK_EXPR_INT && (double)initial->integer == input->node.fill.low;
+    return (input->role == HK_ROLE_SIZE || input->role == HK_ROLE_WISHED) && !is_as_initialised &&
+           !hk_glue_reaches(inputs, root) && root->var->storage != HK_STORAGE_PARAMETER &&
+           !g_str_has_prefix(root->name, "size(");
+}
+
 /* A scalar that nothing is seen to read may still be the extent of one of the function's own arrays. */
 static void fill_the_rest(HkInputs *inputs)
 {
@@ -245,6 +272,11 @@ static bool check_sizes(HkInputs *inputs, GError **error)
     HK_EACH (const HkInput, input, inputs->all) {
         double value = input->node.fill.low,
                limit = ldexp(1, 8 * (int)input->node.size_bytes - !input->type->is_unsigned);
+        if (is_beyond_reach(inputs, input))
+            return hk_inputs_fail(inputs->entry, error,
+                                  "it needs a value in %s, which no other file can set; time it in its "
+                                  "program with `habakkuk run`",
+                                  input->name);
         if (input->role == HK_ROLE_SIZE && input->node.kind == HK_NODE_INT &&
             (value >= limit || value < -limit))
             return hk_inputs_fail(inputs->entry, error, "%s cannot hold %.0f; set it lower", input->name,
@@ -268,6 +300,7 @@ HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkList
     grant_wishes(inputs, wishes, false);
     hk_roles_find_offsets(inputs);
     choose_sizes(inputs);
+    keep_initial_values(inputs);
     hk_roles_find_indices(inputs);
     grant_wishes(inputs, wishes, true);
     hk_roles_find_switches(inputs);

@@ -19,6 +19,7 @@ typedef enum {
     HK_ROLE_OFFSETS,
     HK_ROLE_INDEX,
     HK_ROLE_SWITCH,
+    HK_ROLE_KEPT,
     HK_ROLE_WISHED
 } HkRole;
 

@@ -72,15 +72,43 @@ json_t *hk_record_inputs(const json_t *record, const HkInputs *inputs)
     return list;
 }
 
-/* How often the second of each pair of counters moved, against the first, over the pairs that match. */
-static double ratio_at(const json_t *record, const HkList *pairs, const HkStmt *loop, int line)
+typedef struct {
+    double reached, held; /* for a loop: entered, and iterated */
+} Sums;
+
+static Sums sums_at(const json_t *record, const HkList *pairs, const HkStmt *loop, int line)
 {
     const json_t *counters = hk_json_at(record, "counters");
-    double sums[2] = {0, 0};
+    Sums sums = {0};
     HK_EACH (const HkCounter, pair, *pairs)
-        for (size_t i = 0; i < 2 && pair->loop == loop && (loop || pair->at.line == line); i++)
-            sums[i] += json_number_value(json_array_get(counters, 2 * (size_t)pair_index + i));
-    return sums[0] > 0 ? sums[1] / sums[0] : NAN;
+        if (pair->loop == loop && (loop || pair->at.line == line)) {
+            sums.reached += json_number_value(json_array_get(counters, 2 * (size_t)pair_index));
+            sums.held += json_number_value(json_array_get(counters, 2 * (size_t)pair_index + 1));
+        }
+    return sums;
+}
+
+static bool is_steered(const HkInputs *inputs, const HkLoop *loop)
+{
+    if (!loop->stmt)
+        return false;
+    for (const HkGuard *guard = loop->entry->guard; guard; guard = guard->outer)
+        if (!guard->is_loop_bound)
+            return true;
+    return hk_loop_needs_counting(inputs, loop) || is_steered(inputs, loop->parent);
+}
+
+/* A callee's loop stands in the flow once for each place that calls it. */
+static HkCounted *count_loop(const json_t *record, const HkInputs *inputs, const HkList *pairs,
+                             const HkLoop *loop)
+{
+    Sums sums = sums_at(record, pairs, loop->stmt, 0);
+    double places = 0;
+    HK_EACH (const HkLoop, other, inputs->loops)
+        places += other->stmt == loop->stmt;
+    return HK_MAKE(inputs->arena, HkCounted, loop->stmt,
+                   hk_loop_needs_counting(inputs, loop) ? sums.held / MAX(sums.reached, 1) : NAN,
+                   round(sums.held / places));
 }
 
 void hk_record_counts(const json_t *record, const HkInputs *inputs, const HkList *pairs, HkOptions *options)
@@ -88,18 +116,16 @@ void hk_record_counts(const json_t *record, const HkInputs *inputs, const HkList
     HkArena *arena = inputs->arena;
     g_autoptr(GHashTable) lines = g_hash_table_new(g_int_hash, g_int_equal);
     HK_EACH (const HkLoop, loop, inputs->loops) {
-        if (hk_loop_needs_counting(inputs, loop))
-            hk_list_add(
-                arena, &options->counted,
-                HK_MAKE(arena, HkCounted, loop->stmt, fmax(ratio_at(record, pairs, loop->stmt, 0), 0)));
+        if (is_steered(inputs, loop))
+            hk_list_add(arena, &options->counted, count_loop(record, inputs, pairs, loop));
         HK_EACH (const HkBlock, block, loop->blocks) {
-            double fraction =
-                hk_branch_needs_counting(inputs, block) && g_hash_table_add(lines, (int *)&block->at.line)
-                    ? ratio_at(record, pairs, NULL, block->at.line)
-                    : NAN;
-            if (!isnan(fraction))
-                hk_list_add(arena, &options->taken,
-                            HK_MAKE(arena, HkTaken, block->at.line, round(1e6 * fraction) / 1e6));
+            bool is_new =
+                hk_branch_needs_counting(inputs, block) && g_hash_table_add(lines, (int *)&block->at.line);
+            Sums sums = is_new ? sums_at(record, pairs, NULL, block->at.line) : (Sums){0};
+            if (sums.reached > 0)
+                hk_list_add(
+                    arena, &options->taken,
+                    HK_MAKE(arena, HkTaken, block->at.line, round(1e6 * sums.held / sums.reached) / 1e6));
         }
     }
 }

@@ -224,11 +224,13 @@ static void note_switch(HkInputs *inputs, HkInput *input, void *data)
         add_compared(found, survey->condition);
 }
 
+/* Those not yet turned count as going both ways, so that two which must agree can be found. */
 static void turn(HkInputs *inputs, Switch *each)
 {
     HkFill *fill = &each->input->node.fill;
     double best = -INFINITY, best_value = 1;
     add_value(each, -1);
+    fill->kind = HK_FILL_CONSTANT;
     for (int i = 0; i < each->count; i++) {
         fill->low = (double)each->values[i];
         double work =
@@ -249,7 +251,7 @@ void hk_roles_find_switches(HkInputs *inputs)
                                survey.condition = hk_sizes_bind(&inputs->sizes, block->condition, false),
                                false, note_switch, &survey);
     HK_EACH (const Switch, each, survey.switches)
-        give(each->input, HK_ROLE_SWITCH, (HkFill){HK_FILL_CONSTANT, 1});
+        each->input->role = HK_ROLE_SWITCH;
     for (int round = 0; round < SWITCH_ROUNDS; round++)
         HK_EACH (Switch, each, survey.switches)
             turn(inputs, each);

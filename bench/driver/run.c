@@ -69,8 +69,8 @@ static bool write_plan(const char *path, const HkInputs *inputs, const HkPlan *p
                           : &input->node.child) = child->number;
         g_byte_array_append(bytes, (const guint8 *)&input->node, sizeof input->node);
     }
-    return g_file_set_contents_full(path, (const char *)bytes->data, bytes->len, G_FILE_SET_CONTENTS_NONE,
-                                    0600, error);
+    return g_file_set_contents_full(path, (const char *)bytes->data, bytes->len,
+                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
 /* Fortran's automatic arrays lie on the stack. */

@@ -81,7 +81,10 @@ HkInput *hk_input_of_variable(HkInputs *inputs, const HkVar *var)
     HkInput *root = g_hash_table_lookup(inputs->known, var);
     bool is_own = hk_list_has(&inputs->entry->function->parameters, var) ||
                   (inputs->entry->target && var == hk_entry_variable(inputs->entry->target));
-    if (root || (!is_own && (var->storage < HK_STORAGE_STATIC || var->initializer.count > 0)))
+    const HkHost *host = inputs->entry->callee->host;
+    bool outlives =
+        var->storage >= HK_STORAGE_STATIC || (var->is_shared && host && var->function == host->program);
+    if (root || (!is_own && (!outlives || var->initializer.count > 0)))
         return root;
     g_hash_table_insert(inputs->known, (void *)var, root = new_input(inputs, NULL, var->type, var->name));
     root->var = var;
