@@ -185,16 +185,26 @@ static void warn(Trial *trial, const json_t *record, const json_t *entry)
                     "busy when it was measured");
 }
 
-static void finish(Trial *trial, const json_t *record, json_t *entry)
+/* Where the data is filled again or flushed between calls, only the calls' share of the time is theirs. */
+static void add_energy(const Trial *trial, const json_t *record, json_t *entry)
 {
-    double watts = 1e-3 * hk_json_number_at(record, "milliwatts");
-    json_t *measured = hk_json_at(entry, "measured"),
-           *seconds = hk_json_set(entry, "seconds", hk_record_seconds(record));
-    hk_json_set(measured, "watts", hk_describe_figure(watts > 0 ? watts : NAN));
-    double joules =
-        hk_json_number_at(measured, "watts") * hk_json_number_at(seconds, "median") / trial->plan.copies;
+    json_t *measured = hk_json_at(entry, "measured");
+    double all = 1e-6 * hk_json_number_at(record, "microjoules"),
+           watts = all > 0 ? 1e9 * all / hk_json_number_at(record, "nanoseconds") : NAN;
+    double joules = (trial->plan.flush_bytes || hk_inputs_steer_next_call(trial->inputs) || isnan(watts)
+                         ? watts * hk_json_number_at(entry, "seconds.median")
+                         : all / hk_json_number_at(record, "calls")) /
+                    trial->plan.copies;
+    hk_json_set(measured, "watts", hk_describe_figure(watts));
     hk_json_set(measured, "joules_per_call", hk_describe_figure(joules));
     hk_json_set(measured, "flops_per_joule", hk_describe_figure(hk_json_number_at(entry, "flops") / joules));
+}
+
+static void finish(Trial *trial, const json_t *record, json_t *entry)
+{
+
+    hk_json_set(entry, "seconds", hk_record_seconds(record));
+    add_energy(trial, record, entry);
     hk_json_set(entry, "conditions", describe_conditions(trial));
     hk_json_set(entry, "inputs", hk_record_inputs(record, trial->inputs));
     warn(trial, record, entry);

@@ -110,11 +110,33 @@ static const HkExpr *argument_for(const HkSizes *sizes, HkEntry *entry, const Hk
     bool is_spread = indices->count == 0 && is_single_value(sizes, parameter);
     if (is_spread && parameter->type->kind != HK_TYPE_POINTER)
         return element_of(entry, new_parameter(loops, parameter->name, parameter->type, 1));
+    parameter = hk_arena_copy(arena, parameter, sizeof *parameter);
     hk_list_add(arena, &loops->parameters, parameter);
     if (parameter->type->kind == HK_TYPE_INT && strcmp(parameter->name, "n") == 0)
         entry->extent = parameter;
     return is_spread ? hk_expr_address(arena, element_of(entry, parameter))
                      : hk_expr_var(arena, loops->at, parameter);
+}
+
+static const HkVar *own_copy(const HkFunction *loops, const HkVar *original)
+{
+    HK_EACH (const HkVar, parameter, loops->parameters)
+        if (original && parameter->name == original->name)
+            return parameter;
+    return NULL;
+}
+
+/* The loops' parameters are copies of the callee's, and so must be the extents that those name. */
+static void redeclare(const HkFunction *loops)
+{
+    HK_EACH (HkVar, parameter, loops->parameters) {
+        HkDeclaration *own = parameter->declaration ? hk_arena_copy(loops->arena, parameter->declaration, sizeof *own) : NULL;
+        for (int d = 0; own && d <= own->rank; d++) {
+            const HkVar **named = d < own->rank ? &own->extents[d] : &own->presence;
+            *named = own_copy(loops, *named);
+        }
+        parameter->declaration = own;
+    }
 }
 
 static void add_loops(HkEntry *entry)
@@ -164,7 +186,8 @@ static void call_at_each_point(const HkSizes *sizes, HkEntry *entry)
     if (callee->result && hk_type_is_number(callee->result->type))
         entry->target = element_of(entry, new_parameter(loops, "result", callee->result->type, 1));
     entry->extent = entry->extent ? entry->extent : new_parameter(loops, "n", hk_type_int(4, false), 0);
-    add_loops(entry);
+    redeclare(loops);
+ add_loops(entry);
 }
 
 /* One that takes whole arrays and no index, such as a 3 by 3 product, is timed a call at a time. */

@@ -179,7 +179,7 @@ static void add_root(Glue *glue, const HkInput *root)
 
 static bool is_absent(Glue *glue, const HkVar *dummy)
 {
-    const HkVar *presence = dummy->declaration->presence;
+    const HkVar *presence = dummy->declaration ? dummy->declaration->presence : NULL;
     return presence && hk_input_of_variable(glue->inputs, presence)->node.fill.low == 0;
 }
 
@@ -197,7 +197,7 @@ static void emit_call(Glue *glue, GString *text, const char *callee)
     const HkEntry *entry = glue->entry;
     const char *list = "";
     HK_EACH (const HkVar, dummy, entry->callee->parameters)
-        if (dummy->declaration && !is_absent(glue, dummy))
+        if (dummy->declaration && !is_absent(glue, hk_entry_variable(entry->arguments.items[dummy_index])))
             list = hk_arena_printf(glue->arena, "%s%s%s=%s", list, *list ? ", " : "", dummy->name,
                                    argument_text(glue, entry->arguments.items[dummy_index]));
     if (entry->target)

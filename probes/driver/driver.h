@@ -48,6 +48,8 @@ void hk_fill_run(int node, int scheme, char *address, int64_t index, int64_t cou
 void hk_memory_catch_faults(void);
 /* Zeroed bytes from `first` to `end` of the pointer that is returned. `grower` is a node, or HK_PLAN_NONE. */
 char *hk_memory_new(int64_t first, int64_t end, const char *name, int grower);
+/* Extends each plain array to the ends of its pages, where no fault would show that it is reached. */
+void hk_memory_fill_pages(void);
 /* Zeroed memory of any likely size, which costs only what is touched. */
 void *hk_driver_scratch(void);
 

@@ -34,6 +34,7 @@ static struct {
     const long long *counters;
     const HkPlanNode *spoilt; /* under every scheme that was tried */
     long batch, most_batch, calls;
+    double joules, seconds; /* of all the samples, which made `calls` */
     double clock_seconds, samples[MOST_SAMPLES];
 } run = {.batch = 1, .most_batch = 1L << 30};
 
@@ -177,16 +178,16 @@ static void read_plan(const char *path)
     (void)fclose(file);
 }
 
-static void write_record(const char *path, double watts)
+static void write_record(const char *path)
 {
     FILE *file = fopen(path, "w");
     if (!file)
         hk_driver_fail("cannot write", path);
-    (void)fprintf(
-        file,
-        "{\"scheme\": %d, \"spoilt\": %d, \"calls\": %ld, \"batch\": %ld, \"milliwatts\": %.0f, \"kept\": [",
-        run.scheme, run.spoilt ? (int)(run.spoilt - hk_nodes) : HK_PLAN_NONE, run.calls, run.batch,
-        isnan(watts) ? 0 : 1e3 * watts);
+    (void)fprintf(file,
+                  "{\"scheme\": %d, \"spoilt\": %d, \"calls\": %ld, \"batch\": %ld, \"microjoules\": %.0f, "
+                  "\"nanoseconds\": %.0f, \"kept\": [",
+                  run.scheme, run.spoilt ? (int)(run.spoilt - hk_nodes) : HK_PLAN_NONE, run.calls, run.batch,
+                  isnan(run.joules) ? 0 : 1e6 * run.joules, 1e9 * run.seconds);
     hk_data_print_kept(file);
     (void)fputs("],\n \"picoseconds\": [", file);
     for (int i = 0; i < run.sample_count; i++)
@@ -198,7 +199,7 @@ static void write_record(const char *path, double watts)
         hk_driver_fail("cannot write", path);
 }
 
-static double measure(atomic_int *ready)
+static void measure(atomic_int *ready)
 {
     run.clock_seconds = INFINITY;
     for (int i = 0; i < 100; i++) {
@@ -211,8 +212,9 @@ static double measure(atomic_int *ready)
         wait_for_copies(ready);
     hk_energy_used();
     double start = now();
+    run.calls = 0;
     take_samples();
-    return hk_energy_used() / (now() - start);
+    run.seconds = now() - start, run.joules = hk_energy_used();
 }
 
 int __wrap_main(int count, char **words); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -225,10 +227,13 @@ int __wrap_main(int count, char **words)  // NOLINT(bugprone-reserved-identifier
     hk_driver_move(0);
     hk_memory_catch_faults();
     hk_glue(0);
+ hk_memory_fill_pages();
     if (hk_plan.only_counts) {
         hk_data_fill(hk_plan.scheme, false);
         time_batch(false);
+    } else {
+        measure(ready);
     }
-    write_record(words[2], hk_plan.only_counts ? NAN : measure(ready));
+    write_record(words[2]);
     _exit(EXIT_SUCCESS);
 }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* A step is a whole number of pages on every system. Arrays start on different lines of a page, so that
  * their streams do not fight over the sets of a cache. */
@@ -21,9 +22,9 @@ typedef struct Block {
 static Block *blocks;
 static int64_t mapped_bytes;
 
-static int64_t round_down(int64_t bytes)
+static int64_t round_down(int64_t bytes, int64_t unit)
 {
-    return bytes & -(int64_t)STEP_BYTES;
+    return bytes & -unit;
 }
 
 static void map(Block *block, char *from, char *to)
@@ -37,8 +38,8 @@ static void map(Block *block, char *from, char *to)
 char *hk_memory_new(int64_t first, int64_t end, const char *name, int grower)
 {
     static int64_t made;
-    int64_t stagger = made++ * STAGGER_BYTES % PAGE_BYTES, low = round_down(first + stagger - PAGE_BYTES),
-            high = round_down(end + stagger + PAGE_BYTES) + STEP_BYTES,
+    int64_t stagger = made++ * STAGGER_BYTES % PAGE_BYTES, page = sysconf(_SC_PAGESIZE), margin = grower == HK_PLAN_NONE ? page : 0,
+            low = round_down(first + stagger - margin, page), high = round_down(end + stagger + margin + page - 1, page),
             room = grower == HK_PLAN_NONE ? STEP_BYTES : 4 * (high - low) + LEAST_ROOM_BYTES;
     size_t bytes = (size_t)(high - low + 2 * room);
     char *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -49,6 +50,13 @@ char *hk_memory_new(int64_t first, int64_t end, const char *name, int grower)
     blocks = block;
     map(block, start + room, start + room + (high - low));
     return start + room - low + stagger;
+}
+
+void hk_memory_fill_pages(void)
+{
+    for (const Block *block = blocks; block; block = block->next)
+        if (block->grower != HK_PLAN_NONE)
+            hk_data_extend(block->grower, block->from, block->to);
 }
 
 void *hk_driver_scratch(void)
@@ -65,8 +73,8 @@ static void grow(Block *block, const char *address)
     static atomic_flag is_busy = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_busy))
         continue;
-    char *step = block->start + round_down(address - block->start);
-    map(block, step < block->from ? step : block->from, step < block->to ? block->to : step + STEP_BYTES);
+    char *step = block->start + round_down(address - block->start, STEP_BYTES), *next = step + STEP_BYTES < block->end ? step + STEP_BYTES : block->end;
+    map(block, step < block->from ? step : block->from, next > block->to ? next : block->to);
     hk_data_extend(block->grower, block->from, block->to);
     atomic_flag_clear(&is_busy);
 }
