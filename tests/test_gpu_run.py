@@ -123,7 +123,6 @@ sys.exit(7)""",
         for words, message in [
             ([], "either a command"),
             (["--", self.folder / "none"], "check its name"),
-            (["--machine", "zen3", "--", "true"], "not a GPU"),
             (["--from", self.write("cut.json", synthetic_record()[:40])], "not JSON"),
             (["--from", self.write("new.json", synthetic_record(format=2))], "format"),
             (["--from", self.write("odd.json", synthetic_record(synthetic_launch(timed=-1)))], "timed"),
@@ -143,7 +142,7 @@ class DeviceTest(FolderTest):
 
     @unittest.skipIf(HAS_GPU, "there is a GPU")
     def test_with_no_gpu_the_program_still_runs(self):
-        done = run("run", "--", "echo", "it ran")
+        done = run("run", "--machine", "h100", "--", "echo", "it ran")
         self.assertEqual(done.returncode, 0)
         self.assertRegex(done.stdout, "it ran\n.*no NVIDIA GPU")
         done = run("machine", "--gpu")
