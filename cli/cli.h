@@ -63,6 +63,11 @@ void hk_join_regions(const HkArguments *arguments, GHashTable *database, const H
 /* Adds the source files that lie beside those that the regions were compiled from, or else in this folder. */
 void hk_guess_region_sources(GPtrArray *paths, const json_t *regions);
 
+/* compiled.c. Never NULL: a listing that cannot be used has a `fault`, and if the user can mend that, there
+ * is an error too. */
+struct HkListing *hk_listing_for(const HkCompilerSetup *setup, const HkMachine *machine, const HkUnit *unit,
+                                 GError **error);
+
 /* sources.c */
 /* Adds a file, or the source files under a folder in the order of their names. All that a folder holds
  * goes into `headers`. */
