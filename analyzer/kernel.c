@@ -235,22 +235,17 @@ static int own_ordinal(GHashTable *flows, const HkLoop *loop)
     return ordinal;
 }
 
-static void search_all(Search *search, GHashTable *flows, const HkLoop *loop)
+static void search_all(const HkSizes *sizes, GHashTable *flows, const HkLoop *loop, HkList *kernels)
 {
-    HkArena *arena = search->sizes->flow->arena;
+    HkArena *arena = sizes->flow->arena;
     HK_EACH (const HkLoop, child, loop->children)
-        search_all(search, flows, child);
-    if (!loop->stmt || loop->children.count > 0)
-        return;
-    const char *reason = obstacle(arena, loop);
-    if (reason)
-        skip(search, loop->stmt, reason);
-    else
-        hk_list_add(arena, search->kernels, new_kernel(search->sizes, loop, own_ordinal(flows, loop)));
+        search_all(sizes, flows, child, kernels);
+    if (loop->stmt && loop->children.count == 0 && !obstacle(arena, loop))
+        hk_list_add(arena, kernels, new_kernel(sizes, loop, own_ordinal(flows, loop)));
 }
 
-void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels, HkList *skipped)
+void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels)
 {
     g_autoptr(GHashTable) flows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hk_flow_free);
-    search_all(&(Search){sizes, kernels, skipped}, flows, sizes->flow->body);
+    search_all(sizes, flows, sizes->flow->body, kernels);
 }

@@ -34,7 +34,6 @@ typedef struct {
 
 /* Fills lists of HkKernel and HkSkipped. A helper with no loop is a kernel only if `is_named`. */
 void hk_find_kernels(const HkSizes *sizes, bool is_named, HkList *kernels, HkList *skipped);
-/* The same for every innermost loop of a flow, those of callees too, each with its ordinal in its own
- * function. */
-void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels, HkList *skipped);
+/* The kernels of a whole flow, those of callees too, each with its ordinal in its own function. */
+void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels);
 HkCounts hk_dags_count(const HkList *dags);

@@ -214,10 +214,10 @@ static bool holds_cuda(const char *word)
     bool is_program =
         path && g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
     g_autoptr(GMappedFile) file = is_program ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    for (const char *const *sign = (const char *const[]){".nv_fatbin", "libcudart.so", "libcuda.so", NULL};
+    for (const char *const *sign = (const char *const[]){".nv_fatbin", "libcudart.so", NULL};
          file && g_mapped_file_get_length(file) > 0 && *sign; sign++)
         if (memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), *sign, strlen(*sign)))
-            return !strstr(path, "mpirun") && !strstr(path, "mpiexec");
+            return true;
     return false;
 }
 
@@ -243,9 +243,9 @@ static void explain_absence(const Run *run, json_t *result, bool has_regions)
                            ? ", as this copy was built without CUDA 13 and CUPTI"
                            : ": the program launched none, or did not exit normally");
     else if (!has_regions)
-        hk_result_note(result,
-                       "nothing was measured: the program entered no region, or did not exit normally. Mark "
-                       "regions with HK_REGION_BEGIN and HK_REGION_END from habakkuk.h");
+        hk_result_note(
+            result, "nothing was measured: the program entered no region and launched no CUDA kernel, or did "
+                    "not exit normally. Mark regions with HK_REGION_BEGIN and HK_REGION_END from habakkuk.h");
 }
 
 static json_t *result_of(Run *run, const json_t *records)

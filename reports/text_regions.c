@@ -35,16 +35,20 @@ static int depth_of(const json_t *regions, size_t index)
 }
 
 /* Branches make the source's counts too high, and unseen callees too low. */
-static const char *rate_words(const json_t *region, const char *path, const char *(*words)(double))
+static const char *sign_of(const json_t *region, const char *path)
 {
     bool is_high = json_is_true(hk_json_at(region, "source.has_branches")),
          is_low = json_array_size(hk_json_at(region, "source.unseen")) > 0;
-    const char *sign = !(hk_json_number_at(region, path) > 0) ? ""
-                       : is_high && is_low                    ? "~"
-                       : is_high                              ? "<"
-                       : is_low                               ? ">"
-                                                              : "";
-    return hk_words("%s%s", sign, hk_words_at(region, path, words));
+    return !(hk_json_number_at(region, path) > 0) ? ""
+           : is_high && is_low                    ? "~"
+           : is_high                              ? "<"
+           : is_low                               ? ">"
+                                                  : "";
+}
+
+static const char *rate_words(const json_t *region, const char *path, const char *(*words)(double))
+{
+    return hk_words("%s%s", sign_of(region, path), hk_words_at(region, path, words));
 }
 
 static void add_table(GString *text, const json_t *regions)
@@ -86,7 +90,7 @@ static const char *byte_words(const json_t *bytes)
 static void add_time(GString *text, const json_t *region)
 {
     double ranks = hk_json_number_at(region, "ranks"), threads = hk_json_number_at(region, "threads");
-    if (hk_json_at(region, "seconds.least"))
+    if (hk_json_at(region, "seconds.least") && hk_json_number_at(region, "calls") > 1)
         hk_text_row(text, "Time",
                     hk_words("%s a call, from %s to %s%s",
                              hk_words_at(region, "seconds.mean", hk_words_seconds),
@@ -209,11 +213,18 @@ static void add_regions(GString *text, const json_t *result)
     const json_t *regions = hk_json_at(result, "regions"),
                  *machine = hk_json_at(
                      result, json_array_size(hk_json_at(result, "launches")) > 0 ? "host" : "machine");
+    bool has_signs = false;
+    HK_JSON_EACH (region, regions)
+        has_signs |= *sign_of(region, "measured.gflops") || *sign_of(region, "measured.gbps");
     add_table(text, regions);
     HK_JSON_EACH (region, regions)
         if (is_among_longest(regions, region))
             add_region(text, result, region);
     g_string_append_c(text, '\n');
+    if (has_signs)
+        hk_text_row(text, "Signs",
+                    "< at most, as branches are taken to go the costlier way; > at least, as some work is "
+                    "left out; ~ both");
     if (hk_json_number_at(result, "processes.ranks") > 1)
         hk_text_row(text, "Ranks", "figures are for one rank: the mean work in the slowest's time");
     if (machine)

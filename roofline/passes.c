@@ -105,10 +105,9 @@ static bool moves_in(HkValues *values, const HkLoop *loop, const HkLoop *outer)
     HK_EACH (const HkBlock, block, loop->blocks)
         HK_EACH (const HkAccess, access, block->accesses) {
             const HkValue *anchor = hk_poly_anchor(access->address);
-            if (hk_value_varies_in(anchor && anchor->kind == HK_VALUE_CARRIED
-                                       ? hk_poly_add(values, access->address, -1, anchor)
-                                       : access->address,
-                                   outer))
+            const HkValue *offset =
+                anchor ? hk_poly_add(values, access->address, -1, anchor) : access->address;
+            if (offset->loops >> outer->depth & 1)
                 return true;
         }
     HK_EACH (const HkLoop, child, loop->children)
@@ -154,6 +153,19 @@ static void explain_fit(HkPassWork *work, const HkSizes *sizes, const HkList *un
     }
 }
 
+/* Whether the FLOPs grow as the count does with each size, so that it matters little which has what share. */
+static bool is_proportional(const HkPassWork *work, const HkList *settings, const HkLoop *loop)
+{
+    double ratio = hk_function_totals(&work->sizes).flops / count_of(&work->sizes, loop), worst = 1;
+    HK_EACH (HkSetting, setting, *settings) {
+        setting->value *= 2;
+        double change = hk_function_totals(&work->sizes).flops / count_of(&work->sizes, loop) / ratio;
+        worst = change > 0 && isfinite(change) ? fmax(worst, fmax(change, 1 / change)) : worst;
+        setting->value /= 2;
+    }
+    return worst <= most_mismatch;
+}
+
 /* The sizes are taken to be equal, as those of a grid nearly are; or else all but one to be 1, as in a range.
  */
 static bool fit(HkPassWork *work, const HkSizes *sizes, const HkList *unknown, const HkLoop *loop,
@@ -163,7 +175,7 @@ static bool fit(HkPassWork *work, const HkSizes *sizes, const HkList *unknown, c
     bool is_solved = settings.count > 0 && solve(work, &settings, loop, target);
     for (int i = 0; !is_solved && settings.count > 1 && i < settings.count; i++)
         is_solved = solve(work, &(HkList){settings.items + i, 1, 1}, loop, target);
-    if (!is_solved)
+    if (!is_solved || (settings.count > 1 && !is_proportional(work, &settings, loop)))
         return add_settings(work, sizes, &(HkList){0}), false;
     work->fitted = settings;
     explain_fit(work, sizes, unknown);
@@ -206,10 +218,14 @@ HkPassWork *hk_pass_work(const HkSizes *sizes, double passed, bool follows_formu
         work->iterations = passed;
         hk_list_add(arena, &work->assumptions,
                     "the iterations that the program passed are those of the innermost loop");
+    } else if (unknown.count == 0) {
+        hk_list_add(arena, &work->assumptions,
+                    "the sizes are those of the source and the options, as no formula of them is passed as "
+                    "the iterations");
     }
     unknown = loop_sizes(&work->sizes);
     HK_EACH (const HkValue, size, unknown)
         hk_list_add_text(arena, &work->unset, hk_value_name(size));
-    hk_find_all_kernels(&work->sizes, &work->kernels, &work->skipped);
+    hk_find_all_kernels(&work->sizes, &work->kernels);
     return work;
 }

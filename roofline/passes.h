@@ -7,7 +7,7 @@
 typedef struct {
     HkOptions options; /* the user's, and the sizes that were worked out */
     HkSizes sizes;     /* with those */
-    HkList kernels, skipped;
+    HkList kernels;
     HkList fitted;           /* HkSetting: those sizes */
     HkList unset;            /* char: the sizes of its loops that are still not known */
     HkList assumptions;      /* char */

@@ -88,12 +88,10 @@ static int copies_of(const Join *join)
     return join->is_shared ? 1 : join->threads;
 }
 
-static const char *why_no_traffic(const Join *join)
+static const char *why_no_traffic(const Join *join, const HkTotals *totals)
 {
-    HK_EACH (const HkSkipped, loop, join->work->skipped)
-        if (loop->is_numeric)
-            return hk_arena_printf(join->arena, "the loop at %s:%d is not analysed, as %s",
-                                   loop->at.file->path, loop->at.line, loop->reason);
+    if (totals->why_unknown && (isnan(join->work->iterations) || join->work->kernels.count == 0))
+        return totals->why_unknown;
     HK_EACH (const HkKernel, kernel, join->work->kernels)
         if (kernel->why_uncounted)
             return kernel->why_uncounted;
@@ -101,13 +99,20 @@ static const char *why_no_traffic(const Join *join)
                                           : join->work->why_unsized;
 }
 
-/* Output, clocks and messages take time, but are not taken to hide arithmetic. */
+/* Output, clocks, memory and messages take time, but are not taken to hide arithmetic. */
+static bool may_compute(const HkFunction *callee)
+{
+    const char *idle = callee->is_library ? "^(mpi_|omp_|_|mem|str|pthread_(mutex|barrier|cond|spin)|s?rand|"
+                                            "free$|operator)|alloc|time|clock|sleep|flush"
+                                          : "^(mpi_|omp_)";
+    return !callee->is_defined && !callee->never_returns && !callee->does_io &&
+           !g_regex_match_simple(idle, callee->name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static void list_unseen(HkArena *arena, const HkLoop *loop, HkList *names)
 {
     HK_EACH (const HkFunction, callee, loop->unseen)
-        if (!callee->is_defined && !callee->never_returns &&
-            g_ascii_strncasecmp(callee->name, "mpi_", 4) != 0 && !g_str_has_prefix(callee->name, "omp_") &&
-            (!callee->is_library || g_regex_match_simple("^(cblas|LAPACKE|fftw.?|gsl)_", callee->name, 0, 0)))
+        if (may_compute(callee))
             hk_list_add_text(arena, names, callee->name);
     HK_EACH (const HkLoop, child, loop->children)
         list_unseen(arena, child, names);
@@ -142,13 +147,14 @@ static void describe_basis(const Join *join, json_t *source, const HkTotals *tot
 static json_t *describe_source(const Join *join, const HkMarked *marked)
 {
     HkTotals totals = hk_function_totals(&join->work->sizes);
-    const char *why_not = why_no_traffic(join);
+    const char *why_not = why_no_traffic(join, &totals);
     double flops = isnan(join->work->iterations) ? totals.flops * join->passes : sum_over(join, "flops");
     json_t *source =
         json_pack("{so si}", "file", hk_json_text(marked->at.file->path), "line", marked->at.line);
     describe_basis(join, source, &totals);
     if (flops == 0 && json_array_size(hk_json_at(source, "unseen")) > 0)
         flops = NAN, why_not = "its work is in callees whose bodies are not in reach; name their source";
+    flops = flops == 0 && join->work->kernels.count == 0 ? NAN : flops;
     hk_json_set_number(source, "flops", round(flops * copies_of(join) * 1e3) / 1e3);
     json_t *bytes = hk_json_set(source, "bytes", json_object());
     const HkMachine *machine = join->request->run.machine;
@@ -158,8 +164,7 @@ static json_t *describe_source(const Join *join, const HkMarked *marked)
             why_not ? NAN
                     : round(copies_of(join) *
                             sum_over(join, hk_arena_printf(join->arena, "traffic.%s", level->name))));
-    hk_json_set_text(join->region, "reason",
-                     isnan(flops) && totals.why_unknown ? totals.why_unknown : why_not);
+    hk_json_set_text(join->region, "reason", why_not);
     return source;
 }
 

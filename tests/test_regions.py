@@ -165,6 +165,13 @@ class JoinTest(ProgramTest):
         regions = self.measure("./p", 5000, options=["-DN=50", "--set", "steps=2"])
         self.assertEqual([r["source"]["bytes"]["L1"] for r in regions.values()], [24 * 10000, 24 * 50])
 
+    def test_two_sizes_are_guessed_only_where_the_flops_do_not_depend_on_the_guess(self):
+        grid = "for (long j = 0; j < m; j++) for (long i = 0; i < n / 4; i++) "
+        deep = "for (long k = 0; k < m; k++) a[i] += b[k];"
+        self.build(main(ARRAYS + "long m = atol(argv[2]);" + region("flat", grid + "a[i] += b[j];", "n * m") + region("deep", grid + deep, "n * m")))
+        regions = self.measure("./p", 4000, 40)
+        self.assertEqual([r["source"]["flops"] for r in regions.values()], [40000, None])
+
     def test_what_cannot_be_joined_says_why(self):
         self.write("other/hidden.c", "void hidden(double *a) { *a *= 2; }")
         apart = 'HK_REGION_BEGIN("apart"); if (n) { HK_REGION_END("apart", n); }'
@@ -191,7 +198,7 @@ class JoinTest(ProgramTest):
         program = """use habakkuk\nuse m\nreal(8), allocatable :: a(:, :)\ncharacter(9) :: name = 'Big one'
             n = 40 + command_argument_count()\nallocate(a(n, n), source=0d0)\nk = 0\ndo step = 1, 3
             CALL HK_Region_Begin( &\n 'Big one')\ncall work(a, k)\ncall hk_region_end('Big one', n * n)\nend do
-            call hk_region_begin("sum")\nprint *, sum(a)\ncall hk_region_end("sum", size(a, kind=8))
+            call hk_region_begin("sum")\ns = sum(a)\ncall hk_region_end("sum", size(a, kind=8))
             call hk_region_begin(name)\ncall hk_region_end(name, 0)\nend""".replace("\n", "\r\n").replace("step", "i")
         self.build(program.replace("'Big one'\r", "'made'\r"), "m.f90", name="p.f90", compiler="gfortran")
         regions = self.measure()

@@ -297,6 +297,30 @@ static void collect_outputs(HkWalk *walk)
     }
 }
 
+static bool has_nameless_part(const HkValue *value)
+{
+    bool has = value->from && !hk_value_name(value) && !hk_value_is_formula(value);
+    for (int i = 0; !has && !hk_value_name(value) && hk_value_is_formula(value) && i < value->arg_count; i++)
+        has = has_nameless_part(value->args[i]);
+    return has;
+}
+
+/* A size that was read in a callee, or made from data, goes by the name of the variable that now holds it. */
+static void name_sizes(HkWalk *walk)
+{
+    HK_EACH (HkArray, array, walk->arrays) {
+        const HkVar *var = array->is_scalar && array->type->kind == HK_TYPE_INT ? array->var : NULL;
+        const HkValue *value = var ? hk_state_get(&walk->state, array) : NULL;
+        if (!var || var->storage == HK_STORAGE_TEMPORARY ||
+            !(hk_var_outlives_call(var) || var->function == walk->flow->function))
+            continue;
+        if (value->from & HK_FROM_DATA ||
+            (hk_value_is_formula(value) && value->length <= HK_LONGEST_FORMULA && has_nameless_part(value)))
+            hk_state_set(walk, array, value = hk_walk_unknown(walk, array->type, var));
+        hk_walk_name(walk, value, var->name);
+    }
+}
+
 /* What comes before a region gives values to its variables, and is no part of its work. */
 static void walk_region(HkWalk *walk, const HkMarked *region)
 {
@@ -309,6 +333,7 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
     walk->follows_all = true;
     walk->state.guard = NULL;
     walk->state.block = hk_state_new_block(walk, NULL);
+    name_sizes(walk);
     hk_walk_stmts(walk, &region->body);
     if (entry.block && walk->state.block)
         flow->iterations = hk_walk_value(walk, region->iterations);
