@@ -31,7 +31,7 @@ pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson>=2.1
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
      machines/*.json machines/gpu/*.json reports/templates/* analyzer/c/include/* probes/regions/habakkuk.h
-     probes/driver/* bench/driver/templates/*)
+     probes/driver/* bench/driver/templates/* result/*.json)
 string(REPLACE ";" "," embedded_list "${embedded}")
 add_custom_command(OUTPUT embedded_files.c
   COMMAND "${CMAKE_COMMAND}" "-DFILES=${embedded_list}" "-DOUTPUT=${PROJECT_BINARY_DIR}/embedded_files.c"

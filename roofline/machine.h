@@ -78,6 +78,8 @@ HkMachine *hk_machine_from_json(json_t *json, const char *where, GError **error)
 /* Whether it is the default, or has the same core as this host. */
 bool hk_machine_is_host(const HkMachine *machine);
 GStrv hk_machine_shipped_names(void);
+/* Of what the file says, however it is laid out. To be freed. */
+char *hk_machine_checksum(const HkMachine *machine);
 void hk_machine_free(HkMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkMachine, hk_machine_free)
 
