@@ -235,17 +235,26 @@ static int own_ordinal(GHashTable *flows, const HkLoop *loop)
     return ordinal;
 }
 
-static void search_all(const HkSizes *sizes, GHashTable *flows, const HkLoop *loop, HkList *kernels)
+static void list_kernel_loops(HkArena *arena, const HkLoop *loop, HkList *loops)
 {
-    HkArena *arena = sizes->flow->arena;
     HK_EACH (const HkLoop, child, loop->children)
-        search_all(sizes, flows, child, kernels);
+        list_kernel_loops(arena, child, loops);
     if (loop->stmt && loop->children.count == 0 && !obstacle(arena, loop))
-        hk_list_add(arena, kernels, new_kernel(sizes, loop, own_ordinal(flows, loop)));
+        hk_list_add(arena, loops, loop);
 }
 
 void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels)
 {
     g_autoptr(GHashTable) flows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hk_flow_free);
-    search_all(sizes, flows, sizes->flow->body, kernels);
+    HkList loops = {0};
+    list_kernel_loops(sizes->flow->arena, sizes->flow->body, &loops);
+    HK_EACH (const HkLoop, loop, loops)
+        hk_list_add(sizes->flow->arena, kernels, new_kernel(sizes, loop, own_ordinal(flows, loop)));
+}
+
+const HkLoop *hk_lone_kernel_loop(const HkFlow *flow)
+{
+    HkList loops = {0};
+    list_kernel_loops(flow->arena, flow->body, &loops);
+    return loops.count == 1 ? loops.items[0] : NULL;
 }

@@ -36,4 +36,6 @@ typedef struct {
 void hk_find_kernels(const HkSizes *sizes, bool is_named, HkList *kernels, HkList *skipped);
 /* The kernels of a whole flow, those of callees too, each with its ordinal in its own function. */
 void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels);
+/* The only loop of a flow that is a kernel, or NULL. */
+const HkLoop *hk_lone_kernel_loop(const HkFlow *flow);
 HkCounts hk_dags_count(const HkList *dags);

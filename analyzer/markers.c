@@ -149,6 +149,6 @@ static void search_block(const Search *search, const HkList *stmts, const HkList
 void hk_find_marked(const HkUnit *unit, HkList *found)
 {
     HK_EACH (const HkFunction, function, unit->functions)
-        if (!function->is_tangled)
+        if (function->is_reported && !function->is_tangled)
             search_block(&(Search){unit->arena, function, found}, &function->body, &(HkList){0}, NULL);
 }

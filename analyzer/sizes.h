@@ -21,6 +21,7 @@ typedef struct {
     const HkLoop *only_nest; /* the one outermost loop to lay out; or NULL for all */
     bool leaves_unfitted;
     int rewriting; /* not 0 while no value changes, so that bindings share their work */
+    double extent; /* to assume of a loop whose bound nobody gave; 0 for one that fills memory */
 } HkSizes;
 
 /* Whether the user means the name by what they have given. */

@@ -163,6 +163,8 @@ static void add_path(Summing *summing, HkPath *path, double share)
     HkList works = {0}, made = {0};
     hk_path_settle_rest(path);
     summing->counts[loop->depth] = count_under(summing, loop, hk_value_int(summing->values, 1), share);
+    hk_list_add(summing->values->arena, &summing->totals.loops,
+                HK_MAKE(summing->values->arena, HkLoopCount, loop, summing->counts[loop->depth]));
     HK_EACH (const HkBlock, block, loop->blocks) {
         int written = block->written[0] + block->written[1] + block->written[2] + block->written[3];
         if (!written && !block->inner && !block->computed.count)

@@ -4,9 +4,15 @@
 #include "analyzer/sizes.h"
 
 typedef struct {
+    const HkLoop *loop;
+    double iterations;
+} HkLoopCount;
+
+typedef struct {
     double flops, written_flops;
     const char *why_unknown;
     HkList assumptions; /* char */
+    HkList loops;       /* HkLoopCount: one for each path by which a loop is reached */
 } HkTotals;
 
 HkTotals hk_function_totals(const HkSizes *sizes);

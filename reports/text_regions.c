@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ROWS = 40, MOST_IN_FULL = 8, MOST_LOOPS_NAMED = 6, LONGEST_NAME = 40, DEEPEST_INDENT = 8 };
+enum { MOST_ROWS = 40, MOST_IN_FULL = 8, MOST_NAMED = 6, LONGEST_NAME = 40, DEEPEST_INDENT = 8 };
 
 const char *hk_region_title(const json_t *region)
 {
@@ -20,8 +20,10 @@ static const char *listed(const json_t *texts)
 {
     const char *words = "";
     HK_JSON_EACH (text, texts)
-        words = joined(words, json_string_value(text));
-    return words;
+        words = text_index < MOST_NAMED ? joined(words, json_string_value(text)) : words;
+    return json_array_size(texts) > MOST_NAMED
+               ? hk_words("%s and %zu more", words, json_array_size(texts) - MOST_NAMED)
+               : words;
 }
 
 /* A region's parent stands before it. */
@@ -141,14 +143,12 @@ static void add_counts(GString *text, const json_t *region)
 
 static const char *loop_words(const json_t *result, const json_t *region)
 {
-    const char *words = "";
-    int count = 0;
+    json_auto_t *places = json_array();
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
-        if (json_equal(hk_json_at(kernel, "region"), hk_json_at(region, "name")) &&
-            count++ < MOST_LOOPS_NAMED)
-            words = joined(words, hk_words("%s:%.0f", hk_json_text_at(kernel, "function"),
-                                           hk_json_number_at(kernel, "line")));
-    return count > MOST_LOOPS_NAMED ? hk_words("%s and %d more", words, count - MOST_LOOPS_NAMED) : words;
+        if (json_equal(hk_json_at(kernel, "region"), hk_json_at(region, "name")))
+            hk_json_add(places, json_sprintf("%s:%.0f", hk_json_text_at(kernel, "function"),
+                                             hk_json_number_at(kernel, "line")));
+    return listed(places);
 }
 
 static void add_basis(GString *text, const json_t *region)

@@ -1,6 +1,6 @@
 #include "roofline/passes.h"
 
-#include "analyzer/totals.h"
+#include "analyzer/access/layout.h"
 
 #include <math.h>
 
@@ -77,27 +77,27 @@ bool hk_pass_has_formula(const HkSizes *sizes)
     return !isnan(count_of(&trial.sizes, NULL));
 }
 
-static double count_with(const HkPassWork *work, const HkList *free, const HkLoop *loop, double value)
+static double count_with(const HkPassWork *work, const HkList *varied, const HkLoop *loop, double value)
 {
-    HK_EACH (HkSetting, setting, *free)
+    HK_EACH (HkSetting, setting, *varied)
         setting->value = value;
     return count_of(&work->sizes, loop);
 }
 
-/* Leaves the free sizes at the one value whose count is nearest the target; or at 1, if none is near. */
-static bool solve(const HkPassWork *work, const HkList *free, const HkLoop *loop, double target)
+/* Leaves the varied sizes at the one value whose count is nearest the target; or at 1, if none is near. */
+static bool solve(const HkPassWork *work, const HkList *varied, const HkLoop *loop, double target)
 {
     double low = 0, high = 1;
-    while (high < largest_size && count_with(work, free, loop, high) < target)
+    while (high < largest_size && count_with(work, varied, loop, high) < target)
         low = high, high *= 2;
     while (high - low > 1) {
         double middle = floor((low + high) / 2);
-        *(count_with(work, free, loop, middle) < target ? &low : &high) = middle;
+        *(count_with(work, varied, loop, middle) < target ? &low : &high) = middle;
     }
-    bool is_lower =
-        low > 0 && target - count_with(work, free, loop, low) < count_with(work, free, loop, high) - target;
-    double ratio = count_with(work, free, loop, is_lower ? low : high) / target;
-    return (high < largest_size && ratio > 0.5 && ratio < 2) || (count_with(work, free, loop, 1), false);
+    bool is_lower = low > 0 && target - count_with(work, varied, loop, low) <
+                                   count_with(work, varied, loop, high) - target;
+    double ratio = count_with(work, varied, loop, is_lower ? low : high) / target;
+    return (high < largest_size && ratio > 0.5 && ratio < 2) || (count_with(work, varied, loop, 1), false);
 }
 
 static bool moves_in(HkValues *values, const HkLoop *loop, const HkLoop *outer)
@@ -166,16 +166,27 @@ static bool is_proportional(const HkPassWork *work, const HkList *settings, cons
     return worst <= most_mismatch;
 }
 
-/* The sizes are taken to be equal, as those of a grid nearly are; or else all but one to be 1, as in a range.
- */
+/* The settings of those sizes that do not start a loop. */
+static HkList extents_among(const HkSizes *sizes, const HkList *unknown, const HkList *settings)
+{
+    HkList usual = hk_assume_sizes(sizes, 1), extents = {0};
+    HK_EACH (const HkAssumed, assumed, usual)
+        HK_EACH (const HkValue, size, *unknown)
+            if (assumed->size == size && assumed->value > 1)
+                hk_list_add(sizes->flow->arena, &extents, settings->items[size_index]);
+    return extents;
+}
+
+/* Loops start at 1, and their extents are equal, as those of a grid nearly are; or else all but one size
+ * is 1. */
 static bool fit(HkPassWork *work, const HkSizes *sizes, const HkList *unknown, const HkLoop *loop,
                 double target)
 {
-    HkList settings = add_settings(work, sizes, unknown);
-    bool is_solved = settings.count > 0 && solve(work, &settings, loop, target);
-    for (int i = 0; !is_solved && settings.count > 1 && i < settings.count; i++)
-        is_solved = solve(work, &(HkList){settings.items + i, 1, 1}, loop, target);
-    if (!is_solved || (settings.count > 1 && !is_proportional(work, &settings, loop)))
+    HkList settings = add_settings(work, sizes, unknown), varied = extents_among(sizes, unknown, &settings);
+    bool is_solved = varied.count > 0 && solve(work, &varied, loop, target);
+    for (int i = 0; !is_solved && i < settings.count; i++)
+        varied = (HkList){settings.items + i, 1, 1}, is_solved = solve(work, &varied, loop, target);
+    if (!is_solved || (settings.count > 1 && !is_proportional(work, &varied, loop)))
         return add_settings(work, sizes, &(HkList){0}), false;
     work->fitted = settings;
     explain_fit(work, sizes, unknown);
@@ -196,19 +207,40 @@ static void follow_formula(HkPassWork *work, const HkSizes *sizes, double passed
                             passed, expected);
 }
 
-/* The loop at the bottom of the region's only nest, or NULL. */
-static const HkLoop *lone_loop(const HkLoop *loop)
+static double iterations_in(const HkTotals *totals, const HkLoop *loop)
 {
-    while (loop->children.count == 1)
-        loop = loop->children.items[0];
-    return loop->stmt && loop->children.count == 0 ? loop : NULL;
+    double iterations = 0;
+    HK_EACH (const HkLoopCount, count, totals->loops)
+        iterations += count->loop == loop ? count->iterations : 0;
+    return iterations;
+}
+
+/* Of loops in the two arms of a branch, only those of the costlier run. */
+static void find_kernels(HkPassWork *work)
+{
+    HkList all = {0};
+    work->totals = hk_function_totals(&work->sizes);
+    hk_find_all_kernels(&work->sizes, &all);
+    HK_EACH (HkKernel, kernel, all) {
+        HkList assumptions = {0};
+        double if_reached =
+            hk_loop_iterations(&work->sizes, kernel->loop, &(const char *){NULL}, &assumptions);
+        HK_EACH (const char, text, assumptions)
+            work->skips_loops |=
+                if_reached != 0 && g_str_has_prefix(text, "the branches") && work->options.taken.count == 0;
+        kernel->iterations =
+            isnan(work->iterations) ? iterations_in(&work->totals, kernel->loop) : work->iterations;
+        kernel->why_uncounted = isnan(kernel->iterations) ? kernel->why_uncounted : NULL;
+        if (kernel->iterations != 0)
+            hk_list_add(work->sizes.flow->arena, &work->kernels, kernel);
+    }
 }
 
 HkPassWork *hk_pass_work(const HkSizes *sizes, double passed, bool follows_formula)
 {
     HkArena *arena = sizes->flow->arena;
     HkPassWork *work = HK_MAKE(arena, HkPassWork, .scale = 1, .iterations = NAN);
-    const HkLoop *lone = lone_loop(sizes->flow->body);
+    const HkLoop *lone = hk_lone_kernel_loop(sizes->flow);
     HkList unknown = loop_sizes(sizes);
     add_settings(work, sizes, &(HkList){0});
     if (passed > 0 && follows_formula) {
@@ -226,6 +258,6 @@ HkPassWork *hk_pass_work(const HkSizes *sizes, double passed, bool follows_formu
     unknown = loop_sizes(&work->sizes);
     HK_EACH (const HkValue, size, unknown)
         hk_list_add_text(arena, &work->unset, hk_value_name(size));
-    hk_find_all_kernels(&work->sizes, &work->kernels);
+    find_kernels(work);
     return work;
 }

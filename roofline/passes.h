@@ -3,16 +3,19 @@
 #pragma once
 
 #include "analyzer/kernel.h"
+#include "analyzer/totals.h"
 
 typedef struct {
     HkOptions options; /* the user's, and the sizes that were worked out */
     HkSizes sizes;     /* with those */
-    HkList kernels;
-    HkList fitted;           /* HkSetting: those sizes */
-    HkList unset;            /* char: the sizes of its loops that are still not known */
-    HkList assumptions;      /* char */
-    double scale;            /* of the real work to that at these sizes */
-    double iterations;       /* of a lone kernel whose trips the source cannot give; else NAN */
+    HkTotals totals;
+    HkList kernels;     /* HkKernel: those on the path that the totals take, with their iterations there */
+    bool skips_loops;   /* a branch on data leads to some of them */
+    HkList fitted;      /* HkSetting: those sizes */
+    HkList unset;       /* char: the sizes of its loops that are still not known */
+    HkList assumptions; /* char */
+    double scale;       /* of the real work to that at these sizes */
+    double iterations;  /* of a lone kernel whose trips the source cannot give; else NAN */
     const char *why_unsized; /* the sizes are too doubtful for traffic and ceilings; or NULL */
 } HkPassWork;
 

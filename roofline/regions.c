@@ -1,12 +1,13 @@
 #include "roofline/regions.h"
 
 #include "analyzer/program.h"
-#include "analyzer/totals.h"
 #include "result/measured.h"
 #include "roofline/describe.h"
 #include "roofline/passes.h"
 
 #include <math.h>
+
+static const double most_excess = 8;
 
 typedef struct {
     const HkRequest *request;
@@ -50,18 +51,37 @@ static HkRun run_for(const Join *join, const HkKernel *kernel)
     return run;
 }
 
+/* Where the trips depend on data, the model assumes some. They are made to give the real iterations, so that
+ * the data fits the same caches. */
+static void fit_extent(const Join *join, HkSolver *solver)
+{
+    HkPassWork *work = join->work;
+    const HkKernel *kernel = work->kernels.items[0];
+    int dimensions = hk_unset_dimensions(&work->sizes, kernel->loop);
+    double excess = 1, extent = pow(work->iterations, 1.0 / MAX(dimensions, 1));
+    for (int round = 0; round < 3; round++) {
+        extent /= pow(excess, 1.0 / MAX(dimensions, 1));
+        work->sizes.extent = CLAMP(rint(extent), 2, 1e12);
+        g_autoptr(HkScope) scope = hk_scope_new(&join->request->run, &work->sizes, solver);
+        excess =
+            fmax(hk_traffic_of(scope, kernel).iterations * hk_run_threads(scope->run), 1) / work->iterations;
+    }
+    if (excess > most_excess || excess < 1 / most_excess)
+        work->why_unsized = "the trips of its loops depend on data, so the size of that is not known";
+}
+
 static void describe_kernels(Join *join)
 {
     g_autoptr(HkSolver) solver = hk_solver_new();
     HkRun runs[2];
     HkScope *scopes[2] = {0};
-    HK_EACH (HkKernel, kernel, join->work->kernels) {
+    if (!isnan(join->work->iterations) && join->work->kernels.count == 1)
+        fit_extent(join, solver);
+    HK_EACH (const HkKernel, kernel, join->work->kernels) {
         HkRun run = run_for(join, kernel);
         int kind = run.threads > 1;
         if (!scopes[kind])
             runs[kind] = run, scopes[kind] = hk_scope_new(&runs[kind], &join->work->sizes, solver);
-        if (!isnan(join->work->iterations))
-            kernel->iterations = join->work->iterations, kernel->why_uncounted = NULL;
         json_t *entry = hk_json_add(join->kernels,
                                     hk_describe_kernel(scopes[kind], kernel, &join->unit->assumptions,
                                                        join->request->has_graphs ? HK_WITH_GRAPH : HK_FULL));
@@ -77,9 +97,7 @@ static double sum_over(const Join *join, const char *path)
 {
     double sum = json_array_size(join->kernels) > 0 ? 0 : NAN;
     HK_JSON_EACH (kernel, join->kernels)
-        sum += hk_json_number_at(kernel, "iterations") == 0
-                   ? 0
-                   : hk_json_number_at(kernel, path) * hk_json_number_at(kernel, "iterations");
+        sum += hk_json_number_at(kernel, path) * hk_json_number_at(kernel, "iterations");
     return sum * join->passes;
 }
 
@@ -88,10 +106,10 @@ static int copies_of(const Join *join)
     return join->is_shared ? 1 : join->threads;
 }
 
-static const char *why_no_traffic(const Join *join, const HkTotals *totals)
+static const char *why_no_traffic(const Join *join)
 {
-    if (totals->why_unknown && (isnan(join->work->iterations) || join->work->kernels.count == 0))
-        return totals->why_unknown;
+    if (join->work->totals.why_unknown && (isnan(join->work->iterations) || join->work->kernels.count == 0))
+        return join->work->totals.why_unknown;
     HK_EACH (const HkKernel, kernel, join->work->kernels)
         if (kernel->why_uncounted)
             return kernel->why_uncounted;
@@ -118,15 +136,15 @@ static void list_unseen(HkArena *arena, const HkLoop *loop, HkList *names)
         list_unseen(arena, child, names);
 }
 
-static void describe_basis(const Join *join, json_t *source, const HkTotals *totals)
+static void describe_basis(const Join *join, json_t *source)
 {
     HkList texts = join->work->assumptions, unseen = {0};
     json_t *ids = hk_json_set(source, "kernels", json_array()),
            *sizes = hk_json_set(source, "fitted", json_object());
-    bool has_branches = false;
+    bool has_branches = join->work->skips_loops && isnan(join->work->iterations);
     HK_EACH (const HkSetting, setting, join->work->fitted)
         hk_json_set_number(sizes, setting->name, setting->value);
-    HK_EACH (const char, text, totals->assumptions)
+    HK_EACH (const char, text, join->work->totals.assumptions)
         if (!g_str_has_prefix(text, "the work in ")) /* "unseen" has those that matter */
             hk_list_add_text(join->arena, &texts, text);
     HK_JSON_EACH (kernel, join->kernels) {
@@ -146,12 +164,12 @@ static void describe_basis(const Join *join, json_t *source, const HkTotals *tot
 /* Statements between the loops count too, where the source gives the trips of all. */
 static json_t *describe_source(const Join *join, const HkMarked *marked)
 {
-    HkTotals totals = hk_function_totals(&join->work->sizes);
-    const char *why_not = why_no_traffic(join, &totals);
-    double flops = isnan(join->work->iterations) ? totals.flops * join->passes : sum_over(join, "flops");
+    const char *why_not = why_no_traffic(join);
+    double flops =
+        isnan(join->work->iterations) ? join->work->totals.flops * join->passes : sum_over(join, "flops");
     json_t *source =
         json_pack("{so si}", "file", hk_json_text(marked->at.file->path), "line", marked->at.line);
-    describe_basis(join, source, &totals);
+    describe_basis(join, source);
     if (flops == 0 && json_array_size(hk_json_at(source, "unseen")) > 0)
         flops = NAN, why_not = "its work is in callees whose bodies are not in reach; name their source";
     flops = flops == 0 && join->work->kernels.count == 0 ? NAN : flops;
@@ -164,6 +182,9 @@ static json_t *describe_source(const Join *join, const HkMarked *marked)
             why_not ? NAN
                     : round(copies_of(join) *
                             sum_over(join, hk_arena_printf(join->arena, "traffic.%s", level->name))));
+    if (why_not && g_str_has_suffix(why_not, "depends on data"))
+        why_not =
+            hk_arena_printf(join->arena, "%s; give it a region of its own, and pass how often", why_not);
     hk_json_set_text(join->region, "reason", why_not);
     return source;
 }

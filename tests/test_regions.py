@@ -41,7 +41,7 @@ class ProgramTest(FolderTest):
         """The regions by name. The whole result is left in self.result."""
         words = ["run", "--json", "--machine", "ivybridge", *options, "--", *(command or ["./p"])]
         done = run(*words, cwd=self.folder, env=os.environ | variables)
-        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertEqual((done.returncode, "CRITICAL" in done.stderr), (status, False), done.stderr)
         self.result = json.loads(done.stdout)
         self.notes = " ".join(self.result["notes"])
         return {each["name"]: each for each in self.result["regions"]}
@@ -155,6 +155,15 @@ class JoinTest(ProgramTest):
         regions = self.measure("./p", 100)
         self.assertEqual((regions["inner"]["source"]["flops"], regions["outer"]["source"]["flops"]), (100, None))
         self.assertIn("depends on data", regions["outer"]["reason"])
+        self.assertEqual(regions["inner"]["measured"]["gbps_level"], "L1")
+
+    def test_of_two_arms_only_the_costlier_counts(self):
+        arms = "if (getenv(argv[0]))\n" + AXPY + "else for (long i = 0; i < n; i++) a[i] += 1;"
+        self.build(main(ARRAYS + region("r", arms)))
+        source = self.measure("./p", 100)["r"]["source"]
+        self.assertEqual((source["flops"], source["bytes"]["L1"], source["has_branches"]), (200, 2400, True))
+        source = self.measure("./p", 100, options=["--taken", "7=0.25"])["r"]["source"]
+        self.assertEqual((source["flops"], source["bytes"]["L1"], source["has_branches"]), (125, 1800, False))
 
     def test_doubtful_sizes_give_no_ceiling(self):
         repeated = region("repeated", "for (int t = 0; t < steps; t++)" + AXPY, "n * steps")
@@ -172,6 +181,13 @@ class JoinTest(ProgramTest):
         regions = self.measure("./p", 4000, 40)
         self.assertEqual([r["source"]["flops"] for r in regions.values()], [40000, None])
 
+    def test_the_ranges_of_a_grid_are_guessed_to_be_square(self):
+        loops = "for (int j = y0; j <= y1; j++) for (int i = x0; i <= x1; i++) a[j * x1 + i] *= 3;"
+        sweep = region("r", loops, "(x1 - x0 + 1) * (y1 - y0 + 1)")
+        self.build(main(ARRAYS + "f(0, 9, 2, 41, a);", f"void f(int x0, int x1, int y0, int y1, double *a) {{{sweep}}}"))
+        source = self.measure("./p", 999)["r"]["source"]
+        self.assertEqual((source["flops"], source["fitted"]), (400, {"x0": 1, "x1": 20, "y0": 1, "y1": 20}))
+
     def test_what_cannot_be_joined_says_why(self):
         self.write("other/hidden.c", "void hidden(double *a) { *a *= 2; }")
         apart = 'HK_REGION_BEGIN("apart"); if (n) { HK_REGION_END("apart", n); }'
@@ -180,6 +196,16 @@ class JoinTest(ProgramTest):
         for (name, each), words in zip(self.measure("./p", 9).items(), ["several places", "block", "callees"]):
             self.assertIn(words, each["reason"], name)
             self.assertIsNone((each["measured"] or {}).get("gflops"))
+
+    @unittest.skipUnless(HAS_FORTRAN, "no gfortran")
+    def test_tiles_in_another_file_with_a_region_of_their_own(self):
+        self.write("k.f90", """subroutine k(n, a)\nuse habakkuk\nreal(8) :: a(n, n)\ncall hk_region_begin('k')
+            a = a * 3\ncall hk_region_end('k', n * n)\nend""")
+        program = """use habakkuk\nreal(8) :: a(900, 4) = 1\ninteger :: sizes(4)\nsizes = 30 + iargc()\nm = 4 + iargc()
+            call hk_region_begin('tiles')\ndo i = 1, m\ncall k(sizes(i), a(1, i))\nend do
+            call hk_region_end('tiles', sum(sizes**2))\nend"""
+        self.build(program, "k.f90", name="p.f90", compiler="gfortran")
+        self.assertEqual([r["source"]["flops"] for r in self.measure().values()], [3600, 900])
 
     def test_markers_change_no_analysis(self):
         source = HEADERS + "void f(long n, double *a, double *b) { for (int t = 0; t < n; t++) {%s} }"

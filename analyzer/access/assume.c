@@ -165,7 +165,7 @@ static double assumed_value(const Role *role, double extent)
     if (role->parts & IS_TILE)
         return role->most > 0 ? MIN(role->most, ASSUMED_TILE) : ASSUMED_TILE;
     const char *name = hk_value_name(role->size);
-    if (g_str_has_prefix(name, "gridDim.") || g_str_has_prefix(name, "get_num_groups("))
+    if (name && (g_str_has_prefix(name, "gridDim.") || g_str_has_prefix(name, "get_num_groups(")))
         extent = MIN(extent, MOST_ASSUMED_BLOCKS);
     if (role->parts & ENDS_ONE_ALONE)
         return role->most > 0 ? MIN(role->most, extent) : extent;
@@ -186,7 +186,8 @@ HkList hk_assume_sizes(const HkSizes *sizes, int dimensions)
     HK_EACH (const Role, role, casting.roles)
         hk_list_add(casting.arena, &assumed,
                     HK_MAKE(casting.arena, HkAssumed, .size = role->size,
-                            .value = assumed_value(role, extents[MIN(dimensions, 5)]),
+                            .value = assumed_value(role, sizes->extent > 0 ? sizes->extent
+                                                                           : extents[MIN(dimensions, 5)]),
                             .is_row_length = (role->parts & ~(unsigned)IS_TESTED) == IS_ROW_LENGTH &&
                                              !is_named_like_a_step(role->size)));
     return assumed;
