@@ -6,6 +6,7 @@
 #include "roofline/regions.h"
 #include "support/source.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -186,8 +187,12 @@ void hk_join_regions(const HkArguments *arguments, GHashTable *database, const H
              *key; key++)
             hk_json_set((json_t *)region, *key, json_null());
         hk_json_set_text((json_t *)region, "reason", why_not);
-        if (!why_not && site.file)
-            hk_region_join(&arguments->request, site.file->unit, site.marked, (json_t *)region, result);
+        if (why_not || !site.file)
+            continue;
+        if (fabs(site.marked->at.line - hk_json_number_at(region, "line")) > 1)
+            hk_result_note(result, "%s is not as it was when the program was built; build it again",
+                           site.marked->at.file->path);
+        hk_region_join(&arguments->request, site.file->unit, site.marked, (json_t *)region, result);
     }
     HK_EACH (File, file, sources.files) {
         g_clear_pointer(&file->unit, hk_unit_free);

@@ -44,6 +44,12 @@ void hk_gnuplot_table(GString *script, const char *count_name, const json_t *row
         }
 }
 
+const char *hk_plot_machine_name(const json_t *machine)
+{
+    const char *name = hk_json_text_at(machine, "name");
+    return strcmp(name, "measured") == 0 ? "this host" : name;
+}
+
 static bool run_in(const char *folder, const char *script, const char *path, GError **error)
 {
     g_autofree char *script_path = g_build_filename(folder, "plot.gp", NULL), *complaint = NULL;

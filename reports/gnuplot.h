@@ -16,6 +16,9 @@ const char *hk_gnuplot_literal(double value);
 GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
                           GError **error);
 
+/* What a title calls a machine, which may be NULL. */
+const char *hk_plot_machine_name(const json_t *machine);
+
 /* Each appends a plot's data and returns the path of its template. */
 const char *hk_plot_roofline(GString *script, const json_t *result);
 const char *hk_plot_sweep(GString *script, const json_t *result);

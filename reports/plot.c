@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_MEASURED = 60, LONGEST_INNER_KEY = 12 };
+enum { MOST_MEASURED = 60, LONGEST_INNER_KEY = 12, MOST_TAG_LINES = 5 };
 
 typedef struct {
     double x_low, x_high, y_low, y_high;
@@ -16,7 +16,19 @@ static double only_figure(const json_t *table)
     return json_number_value(json_object_iter_value(json_object_iter((json_t *)table)));
 }
 
-/* Any of the three may be unknown. */
+/* A tag goes down a line for each earlier one that it would cover. */
+static int free_line(const json_t *marks, double x, double y, const char *tag)
+{
+    unsigned taken = 0;
+    HK_JSON_EACH (mark, marks)
+        if (fabs(log(x / hk_json_number_at(mark, "mark_x"))) <
+                0.045 * (double)(strlen(tag) + strlen(hk_json_text_at(mark, "mark_tag"))) &&
+            fabs(log(y / hk_json_number_at(mark, "mark_low"))) < 0.2)
+            taken |= 1U << (int)hk_json_number_at(mark, "mark_line");
+    return g_bit_nth_lsf(~taken, -1) % MOST_TAG_LINES;
+}
+
+/* Any of the rates may be unknown. */
 static void add_mark(json_t *marks, Extent *extent, const json_t *entry, double x, int hue, const char *name,
                      const char *tag)
 {
@@ -26,10 +38,11 @@ static void add_mark(json_t *marks, Extent *extent, const json_t *entry, double 
         return;
     hk_json_add(
         marks,
-        json_pack("{sf so so sf sf si ss ss}", "mark_x", x, "mark_expected", hk_json_number(expected),
+        json_pack("{sf so so sf sf si ss ss si}", "mark_x", x, "mark_expected", hk_json_number(expected),
                   "mark_measured", hk_json_number(measured), "mark_low", low, "mark_ceiling",
                   hk_json_at(entry, "ceiling.gflops") ? hk_json_number_at(entry, "ceiling.gflops") : low,
-                  "mark_hue", hue, "mark_name", name, "mark_tag", tag));
+                  "mark_hue", hue, "mark_name", name, "mark_tag", tag, "mark_line",
+                  free_line(marks, x, low, tag)));
     *extent = (Extent){MIN(extent->x_low, x), MAX(extent->x_high, x), MIN(extent->y_low, low),
                        fmax(extent->y_high, measured)};
 }
@@ -199,7 +212,7 @@ static const char *title_of(const json_t *result, const json_t *lone, const json
                         hk_json_at(machine, "details.gflops") ? "One core's roofs" : "Roofs",
                         hk_json_text_at(machine, "description"));
     return hk_words("%s on %s%s%s%s: %s", subject_of(result, lone, json_array_size(marks)),
-                    hk_json_text_at(machine, "name"), host ? " and " : "", hk_json_text_at(host, "name"),
+                    hk_plot_machine_name(machine), host ? " and " : "", hk_plot_machine_name(host),
                     hk_json_number_at(result, "processes.ranks") > 1 ? ", for each rank" : "",
                     json_array_size(marks) == 0        ? "nothing with both FLOPs and traffic to plot"
                     : !has_any(marks, "mark_measured") ? "dot, the expected rate; bar, the ceiling"
@@ -256,7 +269,7 @@ static double set_ranges(GString *script, Extent extent, const json_t *roofs, si
         y_low = MIN(y_low, extent.y_low * pow(extent.y_low / y_high, key_share / (1 - key_share)));
     hk_gnuplot_number(script, "has_long_key", key_lines > LONGEST_INNER_KEY);
     hk_gnuplot_number(script, "x_low", extent.x_low / 4);
-    hk_gnuplot_number(script, "x_high", MAX(extent.x_high, extent.y_high / slowest) * 4);
+    hk_gnuplot_number(script, "x_high", extent.x_high * 4);
     hk_gnuplot_number(script, "y_low", y_low);
     hk_gnuplot_number(script, "y_high", y_high);
     return y_high / y_low;
@@ -273,6 +286,10 @@ const char *hk_plot_roofline(GString *script, const json_t *result)
     Extent extent = {
         0.25, 1, INFINITY,
         host ? fmax(peak, add_roofs(roofs, peaks, host, has_single_precision(result, true), "CPU ")) : peak};
+    HK_JSON_EACH (roof, roofs) {
+        const json_t *own = json_array_get(peaks, (size_t)hk_json_number_at(roof, "level_peak") - 1);
+        extent.x_high = MAX(extent.x_high, hk_json_number_at(own, "peak") / hk_json_number_at(roof, "gbps"));
+    }
     if (lone)
         mark_levels(marks, &extent, lone, levels);
     else

@@ -77,7 +77,7 @@ const char *hk_plot_sweep(GString *script, const json_t *result)
     g_string_append(script, "END\n");
     hk_gnuplot_text(script, "title",
                     hk_words("Rate against %s on %s; left of each dotted line, what it names still fits",
-                             name, hk_json_text_at(result, "machine.name")));
+                             name, hk_plot_machine_name(hk_json_at(result, "machine"))));
     hk_gnuplot_text(script, "size_name", name);
     hk_gnuplot_text(script, "rate_name", has_flops ? "GFLOP/s" : "Iterations per nanosecond");
     hk_gnuplot_table(script, "kernels", names);

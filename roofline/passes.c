@@ -250,7 +250,7 @@ HkPassWork *hk_pass_work(const HkSizes *sizes, double passed, bool follows_formu
         work->iterations = passed;
         hk_list_add(arena, &work->assumptions,
                     "the iterations that the program passed are those of the innermost loop");
-    } else if (unknown.count == 0) {
+    } else if (unknown.count == 0 && sizes->flow->body->children.count > 0) {
         hk_list_add(arena, &work->assumptions,
                     "the sizes are those of the source and the options, as no formula of them is passed as "
                     "the iterations");

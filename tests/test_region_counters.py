@@ -60,6 +60,8 @@ class PapiTest(test_regions.ProgramTest):
         inner = "for (int i = 0; i < 5000; i++) {" + region("inner", "work += 7;", 1) + "}"
         self.build(main(body + region("outer", inner, 0), "#include <sde_lib.h>\nlong long work;"), "-Wl,--no-as-needed", "-lsde")
         regions = self.measure(options=["--counters", "sde:::T::work,NO_SUCH"])
+        if "cannot add sde" in self.notes:
+            self.skipTest("PAPI has no sde component")
         self.assertEqual([r["counted"]["events"] for r in regions.values()], [{"sde:::T::work": n} for n in (35000, 7)])
         self.assertEqual(regions["outer"]["counted"]["from"], "PAPI")
         self.assertIn("cannot add NO_SUCH", self.notes)
@@ -73,7 +75,7 @@ class PapiTest(test_regions.ProgramTest):
         self.build(main(body, f"{headers}void *work(void *unused) {{ {touch} return 0; }}"))
         counted = self.measure(options=["--counters", "perf::PAGE-FAULTS:u=1"])["touch"]["counted"]
         if "cannot add" in self.notes:
-            self.skipTest("PAPI has no software events here")
+            self.skipTest("PAPI has no software events here: it may be older than the CPU")
         self.assertEqual(counted["share_of_calls"], 1)
         self.assertAlmostEqual(counted["events"]["perf::PAGE-FAULTS:u=1"], 52, delta=2)
 

@@ -39,6 +39,10 @@ endif()
 install(TARGETS regions_shared regions_static DESTINATION lib)
 install(DIRECTORY "${top}/include" "${top}/lib" DESTINATION . FILES_MATCHING REGEX "[.](h|F90|mod|pc|cmake)$")
 
+add_executable(habakkuk-region-cost cost.c)
+target_compile_options(habakkuk-region-cost PRIVATE -O2)
+target_link_libraries(habakkuk-region-cost PRIVATE regions_shared)
+
 set(kernels "${PROJECT_SOURCE_DIR}/../../kernels")
 if(EXISTS "${kernels}")
   add_executable(regions "${kernels}/regions.c" "${kernels}/classic/jacobi.c" "${kernels}/classic/triad.c")

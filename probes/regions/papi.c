@@ -103,7 +103,7 @@ static void add_flop_events(int set)
     if (add(set, "PAPI_DP_OPS"))
         add(set, "PAPI_SP_OPS");
     else if (is_intel || !add(set, "PAPI_FP_OPS"))
-        explain("PAPI can count no FLOPs on this CPU", "");
+        explain("PAPI can count no FLOPs on this CPU, or is older than it", "");
     add(set, "PAPI_TOT_CYC");
     add(set, "PAPI_TOT_INS");
 }

@@ -45,17 +45,29 @@ static HkTally *new_tally(HkThread *thread, const char *name, size_t length, con
     return thread->last = tally;
 }
 
+static size_t slot_of(uint64_t key)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HK_TABLE_BITS);
+}
+
+static HkTally *tally_named(HkThread *thread, const char *name, size_t length, const char *file, int line)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = hash * 33 + (unsigned char)name[i];
+    HkTally **link = &thread->by_name[slot_of(hash)];
+    while (*link && !is_named(*link, name, length))
+        link = &(*link)->alike;
+    return *link ? *link : (*link = new_tally(thread, name, length, file, line));
+}
+
 /* The name's address is only a hint: a program may write one name after another into a buffer. */
 static inline HkTally *tally_of(HkThread *thread, const char *name, size_t length, const char *file, int line)
 {
-    HkTally **recent =
-        &thread->recent[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HK_RECENT_BITS)];
-    if (*recent && is_named(*recent, name, length))
-        return *recent;
-    for (HkTally *tally = thread->last; tally; tally = tally->earlier)
-        if (is_named(tally, name, length))
-            return *recent = tally;
-    return *recent = new_tally(thread, name, length, file, line);
+    HkTally **recent = &thread->by_address[slot_of((uintptr_t)name)];
+    return *recent && is_named(*recent, name, length)
+               ? *recent
+               : (*recent = tally_named(thread, name, length, file, line));
 }
 
 static void start_counting(const HkThread *thread, HkTally *tally)

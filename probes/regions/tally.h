@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <time.h>
 
-enum { HK_MOST_REGIONS = 1024, HK_LONGEST_NAME = 255, HK_MOST_EVENTS = 8, HK_RECENT_BITS = 8 };
+enum { HK_MOST_REGIONS = 1024, HK_LONGEST_NAME = 255, HK_MOST_EVENTS = 8, HK_TABLE_BITS = 8 };
 
 /* Its own thread alone changes a figure, but another may read it at exit. */
 typedef _Atomic uint64_t HkFigure;
@@ -30,6 +30,7 @@ static inline void hk_figure_add(HkFigure *figure, uint64_t value)
 /* One region on one thread. Times are in ticks of hk_clock_ticks. */
 typedef struct HkTally {
     struct HkTally *earlier;      /* the thread's tally that was made before it */
+    struct HkTally *alike;        /* the next whose name has the same hash */
     struct HkTally *outer;        /* while it is open, the next that is */
     const struct HkTally *parent; /* the one that was open when it first began */
     const char *name, *file;      /* the file is NULL from Fortran */
@@ -47,7 +48,7 @@ typedef struct HkTally {
 typedef struct HkThread {
     struct HkThread *earlier;
     HkTally *_Atomic last;
-    HkTally *open, *recent[1 << HK_RECENT_BITS];
+    HkTally *open, *by_address[1 << HK_TABLE_BITS], *by_name[1 << HK_TABLE_BITS];
     int tally_count, event_set; /* the second is negative without counters */
     bool is_alive;
     HkFigure dropped;

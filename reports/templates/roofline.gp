@@ -5,7 +5,7 @@ set ylabel 'GFLOP/s'
 set xrange [x_low:x_high]
 set yrange [y_low:y_high]
 set key bottom right reverse Left samplen 2 spacing 1.15 opaque
-if (has_long_key) { set key below horizontal noopaque font ',9' spacing 1 width -2 }
+if (has_long_key) { set key below horizontal noopaque font ',9' spacing 1 width -2 height 1.5 }
 set rmargin 27
 set samples 400
 
@@ -21,7 +21,7 @@ do for [i = 1:ceilings] {
 if (marks == 0) {
     array mark_x[1] = [NaN]; array mark_expected[1] = [NaN]; array mark_ceiling[1] = [NaN]
     array mark_hue[1] = [1]; array mark_name[1] = ['']; array mark_tag[1] = ['']
-    array mark_measured[1] = [NaN]; array mark_low[1] = [NaN]
+    array mark_measured[1] = [NaN]; array mark_low[1] = [NaN]; array mark_line[1] = [0]
 }
 
 # A second machine's roofs are dashed. Each mark has a bar at its ceiling, and a dot at its measured rate with a ring at
@@ -38,4 +38,4 @@ plot for [i = 1:levels] (gbps[i] * x < peak[level_peak[i]] ? gbps[i] * x : NaN) 
      for [i = 1:marks] '+' every ::0::0 using (mark_x[i]):(is_known(mark_measured[i]) ? mark_measured[i] : mark_low[i]) \
          with points pointtype (is_known(mark_measured[i]) ? 7 : -1) pointsize 1.3 linecolor rgb hue(mark_hue[i]) \
          title (is_known(mark_measured[i]) ? mark_name[i] : ''), \
-     for [i = 1:marks] '+' every ::0::0 using (mark_x[i]):(mark_low[i]):(mark_tag[i]) with labels offset 0, -1 notitle
+     for [i = 1:marks] '+' every ::0::0 using (mark_x[i]):(mark_low[i]):(mark_tag[i]) with labels offset 0, -1 - 0.9 * mark_line[i] notitle

@@ -2,7 +2,7 @@
 set title title
 set xlabel size_name
 set ylabel rate_name
-set key below reverse Left samplen 2
+set key below reverse Left samplen 2 height 1
 set autoscale xfix
 set offsets 0, 0, graph 0.12, graph 0.05
 unset logscale y
