@@ -70,9 +70,11 @@ static bool parse(Run *run, char **words, GError **error)
     if (run->sample < 0)
         return hk_fail(error, "habakkuk", "--sample is negative; give the number of a launch, or 0");
     return !(arguments->request.swept || arguments->functions || arguments->request.line ||
-             arguments->profile || arguments->request.run.registers || arguments->request.run.shared_bytes) ||
+             arguments->profile || arguments->models_compiled || arguments->request.run.registers ||
+             arguments->request.run.shared_bytes) ||
            hk_fail(error, "habakkuk",
-                   "a run takes no sweep, --function, --line, --profile, --registers or --shared-bytes; "
+                   "a run takes no sweep, --function, --line, --profile, --compiled, --registers or "
+                   "--shared-bytes; "
                    "leave it out");
 }
 
@@ -206,6 +208,8 @@ static void place_regions(Run *run, json_t *result, const char *machine_key)
     HK_JSON_EACH (region, hk_json_at(result, "regions"))
         model->threads = (int)fmax(model->threads, hk_json_number_at(region, "cores"));
     hk_json_set(result, machine_key, hk_describe_machine(model));
+    if (json_array_size(hk_json_at(result, "kernels")) > 0)
+        hk_warn_of_unused(&arguments.request.options);
 }
 
 static bool holds_cuda(const char *word)

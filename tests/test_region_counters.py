@@ -26,7 +26,13 @@ int PAPI_read(int set, long long *to) { reads++; for (int i = 0; i < count; i++)
 )
 STAND_IN_LIKWID = "#include <stdio.h>\n" + "".join(
     f'int likwid_marker{name}(const char *tag) {{ return printf("{name} %s;", {tag}); }}\n'
-    for name, tag in [("Init", '""'), ("ThreadInit", '""'), ("StartRegion", "tag"), ("StopRegion", "tag"), ("Close", '""')]
+    for name, tag in [
+        ("Init", '""'),
+        ("ThreadInit", '""'),
+        ("StartRegion", "tag"),
+        ("StopRegion", "tag"),
+        ("Close", '""'),
+    ]
 )
 # Synthetic, in the layout that likwid 5.2 prints.
 LIKWID_CSV = """STRUCT,Info,3,,,
@@ -58,7 +64,11 @@ class PapiTest(test_regions.ProgramTest):
     def test_sde_events_are_counted_exactly_and_short_regions_are_sampled(self):
         body = 'papi_sde_register_counter(papi_sde_init("T"), "work", PAPI_SDE_RO, PAPI_SDE_long_long, &work);'
         inner = "for (int i = 0; i < 5000; i++) {" + region("inner", "work += 7;", 1) + "}"
-        self.build(main(body + region("outer", inner, 0), "#include <sde_lib.h>\nlong long work;"), "-Wl,--no-as-needed", "-lsde")
+        self.build(
+            main(body + region("outer", inner, 0), "#include <sde_lib.h>\nlong long work;"),
+            "-Wl,--no-as-needed",
+            "-lsde",
+        )
         regions = self.measure(options=["--counters", "sde:::T::work,NO_SUCH"])
         if "cannot add sde" in self.notes:
             self.skipTest("PAPI has no sde component")

@@ -177,14 +177,23 @@ class JoinTest(ProgramTest):
     def test_two_sizes_are_guessed_only_where_the_flops_do_not_depend_on_the_guess(self):
         grid = "for (long j = 0; j < m; j++) for (long i = 0; i < n / 4; i++) "
         deep = "for (long k = 0; k < m; k++) a[i] += b[k];"
-        self.build(main(ARRAYS + "long m = atol(argv[2]);" + region("flat", grid + "a[i] += b[j];", "n * m") + region("deep", grid + deep, "n * m")))
+        self.build(
+            main(
+                ARRAYS
+                + "long m = atol(argv[2]);"
+                + region("flat", grid + "a[i] += b[j];", "n * m")
+                + region("deep", grid + deep, "n * m")
+            )
+        )
         regions = self.measure("./p", 4000, 40)
         self.assertEqual([r["source"]["flops"] for r in regions.values()], [40000, None])
 
     def test_the_ranges_of_a_grid_are_guessed_to_be_square(self):
         loops = "for (int j = y0; j <= y1; j++) for (int i = x0; i <= x1; i++) a[j * x1 + i] *= 3;"
         sweep = region("r", loops, "(x1 - x0 + 1) * (y1 - y0 + 1)")
-        self.build(main(ARRAYS + "f(0, 9, 2, 41, a);", f"void f(int x0, int x1, int y0, int y1, double *a) {{{sweep}}}"))
+        self.build(
+            main(ARRAYS + "f(0, 9, 2, 41, a);", f"void f(int x0, int x1, int y0, int y1, double *a) {{{sweep}}}")
+        )
         source = self.measure("./p", 999)["r"]["source"]
         self.assertEqual((source["flops"], source["fitted"]), (400, {"x0": 1, "x1": 20, "y0": 1, "y1": 20}))
 
@@ -199,8 +208,11 @@ class JoinTest(ProgramTest):
 
     @unittest.skipUnless(HAS_FORTRAN, "no gfortran")
     def test_tiles_in_another_file_with_a_region_of_their_own(self):
-        self.write("k.f90", """subroutine k(n, a)\nuse habakkuk\nreal(8) :: a(n, n)\ncall hk_region_begin('k')
-            a = a * 3\ncall hk_region_end('k', n * n)\nend""")
+        self.write(
+            "k.f90",
+            """subroutine k(n, a)\nuse habakkuk\nreal(8) :: a(n, n)\ncall hk_region_begin('k')
+            a = a * 3\ncall hk_region_end('k', n * n)\nend""",
+        )
         program = """use habakkuk\nreal(8) :: a(900, 4) = 1\ninteger :: sizes(4)\nsizes = 30 + iargc()\nm = 4 + iargc()
             call hk_region_begin('tiles')\ndo i = 1, m\ncall k(sizes(i), a(1, i))\nend do
             call hk_region_end('tiles', sum(sizes**2))\nend"""
@@ -230,14 +242,18 @@ class JoinTest(ProgramTest):
         regions = self.measure()
         self.assertEqual([(name, r["calls"]) for name, r in regions.items()], [("Big one", 3), ("sum", 1), ("made", 1)])
         self.assertEqual((regions["Big one"]["source"]["flops"], regions["sum"]["source"]["flops"]), (3200, 1600))
-        self.call("gfortran", "-DHABAKKUK_DISABLE", BUILD / "include/habakkuk/habakkuk.F90", "m.f90", "p.f90", "-o", "p")
+        self.call(
+            "gfortran", "-DHABAKKUK_DISABLE", BUILD / "include/habakkuk/habakkuk.F90", "m.f90", "p.f90", "-o", "p"
+        )
         self.assertEqual(self.measure(), {})
 
 
 class ParallelTest(ProgramTest):
     def test_each_way_of_using_openmp_counts_the_work_once(self):
         team = "\n#pragma omp parallel\n{ long mine = 0;"
-        body = region("around", "#pragma omp parallel for\n" + AXPY) + team + region("whole", "#pragma omp for\n" + AXPY)
+        body = (
+            region("around", "#pragma omp parallel for\n" + AXPY) + team + region("whole", "#pragma omp for\n" + AXPY)
+        )
         body += region("own", "#pragma omp for\nfor (long i = 0; i < n; i++) a[i] += 3 * b[i], mine++;", "mine")
         body += "long from = n * omp_get_thread_num() / 3, to = from + n / 3;"
         body += region("split", "for (long i = from; i < to; i++) a[i] += 3 * b[i];", "to - from") + "}"
@@ -292,10 +308,14 @@ class ParallelTest(ProgramTest):
     @unittest.skipUnless(shutil.which("nvcc") and not Path("/dev/nvidiactl").exists(), "no nvcc, or there is a GPU")
     def test_a_cuda_program_with_no_gpu_keeps_its_regions(self):
         kernel = "__global__ void k() {}"
-        self.write("p.cu", main(ARRAYS.replace("calloc", "(double *)calloc") + "k<<<1, 1>>>();" + region("r", AXPY), kernel))
+        self.write(
+            "p.cu", main(ARRAYS.replace("calloc", "(double *)calloc") + "k<<<1, 1>>>();" + region("r", AXPY), kernel)
+        )
         self.call("nvcc", "p.cu", f"-I{BUILD}/include", BUILD / "lib/libhabakkuk.a", "-o", "p")
         self.assertEqual(self.measure("./p", 50)["r"]["source"]["flops"], 100)
-        self.assertEqual(self.result["notes"], ["no CUDA kernel was seen, as this host has no NVIDIA GPU or no driver for it"])
+        self.assertEqual(
+            self.result["notes"], ["no CUDA kernel was seen, as this host has no NVIDIA GPU or no driver for it"]
+        )
 
 
 if __name__ == "__main__":

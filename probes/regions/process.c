@@ -19,8 +19,8 @@ static bool is_forked;
 
 uint64_t hk_clock_ns(int clock)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
+    struct timespec now = {0};
+    (void)clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
