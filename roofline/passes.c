@@ -193,9 +193,20 @@ static bool fit(HkPassWork *work, const HkSizes *sizes, const HkList *unknown, c
     return true;
 }
 
+static void list_named_parts(HkArena *arena, const HkValue *value, HkList *parts)
+{
+    if (!hk_value_is_formula(value) && hk_value_name(value))
+        hk_list_add_once(arena, parts, value);
+    for (int i = 0; hk_value_is_formula(value) && i < value->arg_count; i++)
+        list_named_parts(arena, value->args[i], parts);
+}
+
+/* The value that a global starts with gives way if the iterations show that the program has changed it. */
 static void follow_formula(HkPassWork *work, const HkSizes *sizes, double passed)
 {
     HkList unknown = formula_sizes(sizes);
+    if (unknown.count == 0 && count_of(sizes, NULL) != passed)
+        list_named_parts(sizes->flow->arena, hk_sizes_bind(sizes, sizes->flow->iterations, true), &unknown);
     bool is_fitted = fit(work, sizes, &unknown, NULL, passed);
     double expected = count_of(&work->sizes, NULL);
     work->scale = expected > 0 ? passed / expected : 1;

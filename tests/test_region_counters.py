@@ -19,7 +19,8 @@ static int count, reads;
 int PAPI_library_init(int version) { return version == 0x07010000 ? version : -1; }
 int PAPI_create_eventset(int *set) { return *set = 0; }
 int PAPI_add_named_event(int set, const char *name) { return strstr(getenv("EVENTS"), name) ? count++, 0 : -7; }
-int PAPI_read(int set, long long *to) { reads++; for (int i = 0; i < count; i++) to[i] = 100 * (i + 1) * reads; return 0; }
+int PAPI_read(int set, long long *to) {
+    reads++; for (int i = 0; i < count; i++) to[i] = 100 * (i + 1) * reads; return 0; }
 """ + "".join(
     f"int PAPI_{name}(void) {{ return 0; }}\n"
     for name in ["thread_init", "start", "stop", "cleanup_eventset", "destroy_eventset", "unregister_thread"]

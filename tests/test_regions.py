@@ -197,6 +197,13 @@ class JoinTest(ProgramTest):
         source = self.measure("./p", 999)["r"]["source"]
         self.assertEqual((source["flops"], source["fitted"]), (400, {"x0": 1, "x1": 20, "y0": 1, "y1": 20}))
 
+    def test_a_default_size_gives_way_to_the_real_one(self):
+        self.write("other/read.c", "extern int size; void read_input(void) { size = 70; }")
+        body = "read_input(); int n = 1000; if (argc > 1) n = atoi(argv[1]);"
+        body += region("local", AXPY) + region("global", "for (int i = 0; i < size; i++) a[i] *= 3;", "size")
+        self.build(main(body, "double a[1000], b[1000]; int size = 1000; void read_input(void);"), "other/read.c")
+        self.assertEqual([r["source"]["fitted"] for r in self.measure("./p", 50).values()], [{"n": 50}, {"size": 70}])
+
     def test_what_cannot_be_joined_says_why(self):
         self.write("other/hidden.c", "void hidden(double *a) { *a *= 2; }")
         apart = 'HK_REGION_BEGIN("apart"); if (n) { HK_REGION_END("apart", n); }'

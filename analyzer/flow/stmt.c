@@ -307,7 +307,8 @@ static bool has_nameless_part(const HkValue *value)
     return has;
 }
 
-/* A size that was read in a callee, or made from data, goes by the name of the variable that now holds it. */
+/* A size that was read in a callee, chosen by a branch or made from data, goes by the name of the variable
+ * that now holds it. */
 static void name_sizes(HkWalk *walk)
 {
     HK_EACH (HkArray, array, walk->arrays) {
@@ -316,7 +317,7 @@ static void name_sizes(HkWalk *walk)
         if (!var || var->storage == HK_STORAGE_TEMPORARY ||
             !(hk_var_outlives_call(var) || var->function == walk->flow->function))
             continue;
-        if (value->from & HK_FROM_DATA ||
+        if (value->from & HK_FROM_DATA || value->has_choice ||
             (hk_value_is_formula(value) && value->length <= HK_LONGEST_FORMULA && has_nameless_part(value)))
             hk_state_set(walk, array, value = hk_walk_unknown(walk, array->type, var));
         hk_walk_name(walk, value, var->name);
