@@ -43,7 +43,7 @@ static json_t *describe(const Trial *trial, HkRun run, double seconds, json_t *d
     HkSizes sizes = model_sizes(trial);
     HkList kernels = {0}, skipped = {0};
     if (sizes.flow->body->children.count > 0)
-        hk_find_all_kernels(&sizes, &kernels, &skipped);
+        hk_find_all_kernels(&sizes, &kernels);
     else
         hk_find_kernels(&sizes, true, &kernels, &skipped);
     run.cflags = hk_compiler_flags(hk_harness_compiler(trial->timing->harness));

@@ -112,7 +112,7 @@ static void add_time(GString *text, const json_t *region)
             text, "Ranks",
             hk_words("%.0f; the slowest takes %s longer than the mean%s", ranks,
                      hk_words_at(region, "imbalance.ranks", hk_words_percent),
-                     hk_json_at(region, "measured.gflops")
+                     hk_json_number_at(region, "measured.gflops") > 0
                          ? hk_words("; %s GFLOP/s in all",
                                     hk_words_figure(ranks * hk_json_number_at(region, "measured.gflops")))
                          : ""));

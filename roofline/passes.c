@@ -97,7 +97,7 @@ static bool solve(const HkPassWork *work, const HkList *varied, const HkLoop *lo
     bool is_lower = low > 0 && target - count_with(work, varied, loop, low) <
                                    count_with(work, varied, loop, high) - target;
     double ratio = count_with(work, varied, loop, is_lower ? low : high) / target;
-    return (high < largest_size && ratio > 0.5 && ratio < 2) || (count_with(work, varied, loop, 1), false);
+    return (high < largest_size && ratio > 0.7 && ratio < 1.4) || (count_with(work, varied, loop, 1), false);
 }
 
 static bool moves_in(HkValues *values, const HkLoop *loop, const HkLoop *outer)

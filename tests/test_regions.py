@@ -271,7 +271,7 @@ class ParallelTest(ProgramTest):
 
     @unittest.skipUnless(shutil.which("mpirun"), "no MPI")
     def test_ranks_merge_under_mpirun(self):
-        self.build(main(ARRAYS + 'n -= 500 * atoi(getenv("OMPI_COMM_WORLD_RANK"));' + region("r", AXPY)))
+        self.build(main(ARRAYS + 'n /= 1 + atoi(getenv("OMPI_COMM_WORLD_RANK"));' + region("r", AXPY)))
         allowed = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         merged = self.measure("mpirun", "--oversubscribe", "-n", 2, "./p", 1000, **allowed)["r"]
         self.assertEqual((merged["ranks"], merged["calls"], merged["source"]["flops"]), (2, 1, 1500))

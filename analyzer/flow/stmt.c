@@ -299,15 +299,22 @@ static void collect_outputs(HkWalk *walk)
     }
 }
 
-static bool has_nameless_part(const HkValue *value)
+/* Whether a size is best set as a whole: it has a part with no name, or is a share of another, as a rank's
+ * is. */
+static bool is_obscure(const HkValue *value)
 {
-    bool has = value->from && !hk_value_name(value) && !hk_value_is_formula(value);
-    for (int i = 0; !has && !hk_value_name(value) && hk_value_is_formula(value) && i < value->arg_count; i++)
-        has = has_nameless_part(value->args[i]);
-    return has;
+    if (!hk_value_is_formula(value))
+        return value->from && !hk_value_name(value);
+    bool is_share = (hk_value_is_op(value, HK_OP_DIV) || hk_value_is_op(value, HK_OP_FLOOR_DIV) ||
+                     hk_value_is_op(value, HK_OP_REM)) &&
+                    value->args[1]->from;
+    for (int i = 0; !is_share && i < value->arg_count; i++)
+        if (is_obscure(value->args[i]))
+            return true;
+    return is_share;
 }
 
-/* A size that was read in a callee, chosen by a branch or made from data, goes by the name of the variable
+/* A size that was read in a callee, chosen by a branch or made from data goes by the name of the variable
  * that now holds it. */
 static void name_sizes(HkWalk *walk)
 {
@@ -318,7 +325,7 @@ static void name_sizes(HkWalk *walk)
             !(hk_var_outlives_call(var) || var->function == walk->flow->function))
             continue;
         if (value->from & HK_FROM_DATA || value->has_choice ||
-            (hk_value_is_formula(value) && value->length <= HK_LONGEST_FORMULA && has_nameless_part(value)))
+            (hk_value_is_formula(value) && is_obscure(value)))
             hk_state_set(walk, array, value = hk_walk_unknown(walk, array->type, var));
         hk_walk_name(walk, value, var->name);
     }
