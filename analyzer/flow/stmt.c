@@ -299,6 +299,38 @@ static void collect_outputs(HkWalk *walk)
     }
 }
 
+/* Whether a size is best set as a whole: it has a part with no name, or is a share of another, as a rank's
+ * is. */
+static bool is_obscure(const HkValue *value)
+{
+    if (!hk_value_is_formula(value))
+        return value->from && !hk_value_name(value);
+    bool is_share = (hk_value_is_op(value, HK_OP_DIV) || hk_value_is_op(value, HK_OP_FLOOR_DIV) ||
+                     hk_value_is_op(value, HK_OP_REM)) &&
+                    value->args[1]->from;
+    for (int i = 0; !is_share && i < value->arg_count; i++)
+        if (is_obscure(value->args[i]))
+            return true;
+    return is_share;
+}
+
+/* A size that was read in a callee, chosen by a branch or made from data goes by the name of the variable
+ * that now holds it. */
+static void name_sizes(HkWalk *walk)
+{
+    HK_EACH (HkArray, array, walk->arrays) {
+        const HkVar *var = array->is_scalar && array->type->kind == HK_TYPE_INT ? array->var : NULL;
+        const HkValue *value = var ? hk_state_get(&walk->state, array) : NULL;
+        if (!var || var->storage == HK_STORAGE_TEMPORARY ||
+            !(hk_var_outlives_call(var) || var->function == walk->flow->function))
+            continue;
+        if (value->from & HK_FROM_DATA || value->has_choice ||
+            (hk_value_is_formula(value) && is_obscure(value)))
+            hk_state_set(walk, array, value = hk_walk_unknown(walk, array->type, var));
+        hk_walk_name(walk, value, var->name);
+    }
+}
+
 /* What comes before a region gives values to its variables, and is no part of its work. */
 static void walk_region(HkWalk *walk, const HkMarked *region)
 {
@@ -311,6 +343,7 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
     walk->follows_all = true;
     walk->state.guard = NULL;
     walk->state.block = hk_state_new_block(walk, NULL);
+    name_sizes(walk);
     hk_walk_stmts(walk, &region->body);
     if (entry.block && walk->state.block)
         flow->iterations = hk_walk_value(walk, region->iterations);
