@@ -106,6 +106,10 @@ static const char *conclusion(const json_t *result)
         if (json_number_value(count) > 0)
             counts =
                 joined(counts, ", ", hk_words("%s %s", hk_words_count(json_number_value(count)), verdict));
+    double unanalysed = hk_json_number_at(result, "check.unanalysed");
+    if (unanalysed > 0)
+        counts = hk_words("%s; %s numeric loop%s not analysed", counts, hk_words_count(unanalysed),
+                          unanalysed > 1 ? "s are" : " is");
     verdict = hk_json_text_at(result, "check.verdict");
     return hk_words_plain(hk_words("%c%s%s%s on %s: %s", g_ascii_toupper(*verdict), verdict + 1,
                                    *against ? " against " : "", against,

@@ -161,13 +161,15 @@ static void explain(const Pair *pair, const GArray *grown)
         const HkLoopNest *nest = suspect->nest;
         g_autoptr(GPtrArray) origins = hk_nest_origins(nest);
         g_autoptr(HkEdits) edits = hk_edits_new(nest, origins);
-        bool matters = nest->iterations * hk_nest_cost(nest, "core") >=
-                       pair->tolerance * hk_routine_cost(pair->new, "core", nest);
-        if (matters && nest->iterations > 0 && pair->tolerance < 1 &&
-            hk_explain_losses(nest, edits, origins, pair->finding))
+        bool matters = nest->iterations > 0 && pair->tolerance < 1 &&
+                       nest->iterations * hk_nest_cost(nest, "core") >=
+                           pair->tolerance * hk_routine_cost(pair->new, "core", nest);
+        if (matters && hk_explain_losses(nest, edits, origins, pair->finding))
             hk_finding_raise(pair->finding, HK_SLOWER);
         if (suspect->blame > 0 && suspect->blame >= LEAST_BLAME * g_array_index(suspects, Suspect, 0).blame)
             hk_explain_costs(nest, edits, origins, pair->finding);
+        else if (matters && hk_explain_lost_stride(nest, origins, pair->finding))
+            hk_finding_raise(pair->finding, HK_SLOWER);
         else if (grown->len == 0 && nest->item.partner)
             note_small(pair, nest);
     }
@@ -205,8 +207,9 @@ static void compare_pair(const HkComparison *comparison, const GPtrArray *keys, 
 
 static void list_alone(const HkRoutine *routine, HkOutcome verdict, json_t *findings)
 {
-    hk_finding_say(hk_finding_add(findings, "static", place_of(routine), verdict), "%u kernel%s",
-                   routine->nests->len, routine->nests->len == 1 ? "" : "s");
+    hk_finding_say(hk_finding_add(findings, "static", place_of(routine), verdict), "%u kernel%s%s",
+                   routine->nests->len, routine->nests->len == 1 ? "" : "s",
+                   routine->item.partner ? "; it could not be analysed before" : "");
 }
 
 /* A function that vanished from a file with an error may only have been lost in it. */

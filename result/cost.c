@@ -4,12 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-/* Scalar cycles, since the vector code that is predicted for a loop changes when it is unrolled by hand. */
 double hk_nest_cost(const HkLoopNest *nest, const char *key)
 {
     const json_t *entry = nest->entry;
     if (strcmp(key, "core") == 0)
-        return fmax(hk_json_number_at(entry, "cycles.ports"), hk_json_number_at(entry, "cycles.recurrence"));
+        return nest->cycles;
     if (strcmp(key, "compiled") == 0)
         return hk_json_number_at(entry, "compiled.cycles");
     if (strcmp(key, "measured") == 0)

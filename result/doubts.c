@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A smaller total is of the statements around loops that only move data. */
+enum { FEWEST_TELLING_FLOPS = 100 };
+
 /* The first key that both have and differ in; or NULL. */
 static const char *differing_key(const json_t *a, const json_t *b, const char *ignored)
 {
@@ -108,7 +111,7 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
         doubt(finding, hk_nest_place(nest, 0), "a new call", unseen);
     if (nest->is_rescaled)
         doubt(finding, hk_nest_place(nest, 0), "only single iterations are compared",
-              "how many there are is known on one side alone; give the sizes with --set");
+              "their number rests on a size that one side lacks; give it with --set");
     if (isnan(hk_nest_cost(nest, "core") + hk_nest_cost(nest, "L1") + hk_nest_cost(old, "core") +
               hk_nest_cost(old, "L1") + nest->iterations + old->iterations))
         doubt(finding, hk_nest_place(nest, 0), "unknown cost",
@@ -129,20 +132,24 @@ static int count_with_reason(const json_t *skipped, const json_t *loop)
     return count;
 }
 
-/* A loop that is newly skipped, where a kernel is missing, is taken for that kernel. */
-static void doubt_skipped(const HkRoutine *routine, int missing, json_t *finding)
+/* A loop that is newly skipped, where a kernel is missing, is taken for that kernel. Returns whether there is
+ * one. */
+static bool doubt_skipped(const HkRoutine *routine, int missing, json_t *finding)
 {
     const HkRoutine *old = routine->item.partner;
+    const char *said = "";
     HK_JSON_EACH (loop, routine->skipped) {
         HkPlace place = {routine->name, routine->file, (int)json_integer_value(hk_json_at(loop, "line"))};
-        if (count_with_reason(routine->skipped, loop) <= count_with_reason(old->skipped, loop))
+        const char *reason = hk_json_text_at(loop, "reason");
+        if (strcmp(reason, said) == 0 ||
+            count_with_reason(routine->skipped, loop) <= count_with_reason(old->skipped, loop))
             continue;
-        if (missing-- > 0)
-            doubt(finding, place, "can no longer be analysed", hk_json_text_at(loop, "reason"));
-        else if (json_is_true(hk_json_at(loop, "numeric")) && missing == -1)
-            hk_finding_say(finding, "the loop at line %d is not analysed: %s", place.line,
-                           hk_json_text_at(loop, "reason"));
+        if (missing > 0)
+            doubt(finding, place, "can no longer be analysed", said = reason);
+        else if (json_is_true(hk_json_at(loop, "numeric")))
+            hk_finding_say(finding, "the loop at line %d is not analysed: %s", place.line, said = reason);
     }
+    return missing > 0 && *said;
 }
 
 static void list_lines(json_t *finding, const HkRoutine *routine, const char *key, const char *what,
@@ -171,9 +178,14 @@ void hk_doubts_loops(const HkRoutine *routine, json_t *finding)
     HK_EACH_OF (const HkLoopNest, nest, routine->nests)
         if (nest->item.partner)
             doubt_pair(nest, finding);
-    doubt_skipped(routine, missing, finding);
+    bool has_lost = doubt_skipped(routine, missing, finding);
     list_lines(finding, routine, "new_kernels", "new", "at");
-    list_lines(finding, old, "removed_kernels", "removed", "from");
+    if (!has_lost) {
+        list_lines(finding, old, "removed_kernels", "removed", "from");
+    } else if (hk_finding_verdict(finding) != HK_SLOWER) { /* what is left out is no saving */
+        hk_finding_set_change(finding, NAN, NAN, NAN);
+        json_object_del(finding, "figures");
+    }
 }
 
 typedef struct {
@@ -213,7 +225,7 @@ void hk_doubts_calls(const HkRoutine *routine, double tolerance, json_t *finding
                                                           : "one more call to %s(), which has loops,",
                                                 json_string_value(name)),
                         *effect = g_strdup_printf(": %.4g FLOPs in all, up from %.4g", after, before);
-        if (after > before * (1 + tolerance)) {
+        if (after > MAX(before * (1 + tolerance), FEWEST_TELLING_FLOPS)) {
             hk_finding_explain(finding, place, effect, "%s", what);
             hk_finding_raise(finding, HK_SLOWER);
         } else if (isnan(before + after) && is_deeper) {

@@ -34,6 +34,9 @@ static Line *line_at(GPtrArray *lines, GHashTable *by_number, const json_t *kern
     size_t index = (size_t)(number - json_integer_value(hk_json_at(kernel, "source.first_line")));
     const char *text = json_string_value(json_array_get(hk_json_at(kernel, "source.lines"), index));
     hk_item_add_words(&line->item, text ? text : "");
+    for (; text && *text; text++)
+        if (strchr("+-*/%<>=", *text))
+            hk_item_add(&line->item, HK_NAMES, (guchar)*text);
     return line;
 }
 
@@ -71,9 +74,10 @@ void hk_edits_free(HkEdits *edits)
     g_free(edits);
 }
 
+/* Of its text. An edit elsewhere can change which line an operation is first met on. */
 static double novelty(const Line *line)
 {
-    return line->item.partner ? 1 - hk_item_likeness(line, line->item.partner) : 1;
+    return line->item.partner ? 1 - hk_item_overlap(&line->item, line->item.partner, HK_NAMES) : 1;
 }
 
 int hk_edits_line_of(const HkEdits *edits, const char *kind)
@@ -84,7 +88,9 @@ int hk_edits_line_of(const HkEdits *edits, const char *kind)
         const Line *old = line->item.partner;
         double gain = json_number_value(json_object_get(line->counts, kind)) -
                       json_number_value(json_object_get(old ? old->counts : NULL, kind));
-        double score = MAX(gain, 0) + novelty(line) / 2;
+        bool has_kind = json_object_get(line->counts, kind) != NULL;
+        double score =
+            (has_kind && novelty(line) > 0 ? 2 : 0) + (gain > 0 ? 2 - 1 / (1 + gain) : 0) + novelty(line) / 4;
         if (score > most)
             most = score, number = line->number;
     }

@@ -166,13 +166,20 @@ static void explain_iterations(const Case *study, const HkLoopNest *old)
                            "%.4g times the iterations", times);
 }
 
-static void explain_precision(const Case *study, const HkLoopNest *old)
+static const json_t *variable_from_inside(const HkLoopNest *nest, size_t outward)
 {
-    const char *now = hk_json_text_at(study->nest->entry, "precision");
-    if (strcmp(hk_json_text_at(old->entry, "precision"), "fp32") == 0 && strcmp(now, "fp32") != 0)
-        hk_finding_explain(study->finding,
-                           hk_nest_place(study->nest, hk_edits_line_of(study->edits, "convert")), "",
-                           "now %sin double precision", strcmp(now, "mixed") == 0 ? "partly " : "");
+    const json_t *loops = hk_json_at(nest->entry, "loops");
+    return hk_json_at(json_array_get(loops, json_array_size(loops) - 1 - outward), "variable");
+}
+
+static void explain_order(const Case *study, const HkLoopNest *old)
+{
+    const json_t *inner = variable_from_inside(study->nest, 0), *was = variable_from_inside(old, 0);
+    for (size_t outward = 1; variable_from_inside(study->nest, outward); outward++)
+        if (json_equal(variable_from_inside(study->nest, outward), was) && gain_in(study, "traffic.L2") > 0)
+            hk_finding_explain(study->finding, hk_nest_place(study->nest, 0), "",
+                               "the loop over %s is now inside that over %s",
+                               inner ? json_string_value(inner) : "data", json_string_value(was));
 }
 
 static void explain_compiled(const Case *study, const HkLoopNest *old)
@@ -187,12 +194,13 @@ static void explain_compiled(const Case *study, const HkLoopNest *old)
 static void explain_new(const HkLoopNest *nest, json_t *finding)
 {
     const json_t *arm = json_array_get(nest->arms, json_array_size(nest->arms) - 1);
-    g_autofree char *effect = g_strdup_printf(": %.3g cycles and %.3g B from memory an iteration%s%s",
-                                              hk_nest_cost(nest, "core"), hk_nest_cost(nest, "memory"),
-                                              !arm                                     ? ""
-                                              : json_is_true(hk_json_at(arm, "holds")) ? ", if "
-                                                                                       : ", unless ",
-                                              hk_json_text_at(arm, "condition"));
+    g_autofree char *effect =
+        g_strdup_printf(": %.3g cycle%s and %.3g B from memory an iteration%s%s", nest->cycles,
+                        nest->cycles == 1 ? "" : "s", hk_nest_cost(nest, "memory"),
+                        !arm                                     ? ""
+                        : json_is_true(hk_json_at(arm, "holds")) ? ", if "
+                                                                 : ", unless ",
+                        hk_json_text_at(arm, "condition"));
     if (nest->kin)
         hk_finding_explain(finding, hk_nest_place(nest, 0), effect, "another pass over the data of line %d",
                            hk_nest_line(nest->kin->item.partner));
@@ -213,7 +221,7 @@ void hk_explain_costs(const HkLoopNest *nest, const HkEdits *edits, const GPtrAr
     explain_operations(&study, costly);
     explain_recurrence(&study);
     explain_iterations(&study, old);
-    explain_precision(&study, old);
+    explain_order(&study, old);
     hk_explain_streams(nest, origins, study.scale, false, finding);
     explain_operations(&study, cheap);
     if (json_array_size(hk_json_at(finding, "reasons")) == said)

@@ -26,7 +26,12 @@ char *hk_cost_words(const char *key, double more);
 void hk_explain_streams(const HkLoopNest *nest, const GPtrArray *origins, double scale, bool has_totals,
                         json_t *finding);
 
+/* Its accesses that are strided or indirect. */
+int hk_count_irregular(const HkLoopNest *nest);
+
 /* losses.c: adds what it could do and no longer can, such as run in parallel. Returns whether there is any.
  */
 bool hk_explain_losses(const HkLoopNest *nest, const HkEdits *edits, const GPtrArray *origins,
                        json_t *finding);
+/* The same for an access that is now strided, though its data stays in a cache and no more of it moves. */
+bool hk_explain_lost_stride(const HkLoopNest *nest, const GPtrArray *origins, json_t *finding);

@@ -84,5 +84,9 @@ HkOutcome hk_findings_conclude(json_t *result, const json_t *findings, const cha
                                         : "undecided");
     hk_json_set_text(check, "against", against);
     hk_json_set(check, "counts", counts);
+    int unanalysed = 0;
+    HK_JSON_EACH (loop, hk_json_at(result, "skipped"))
+        unanalysed += json_is_true(hk_json_at(loop, "numeric"));
+    hk_json_set_number(check, "unanalysed", unanalysed);
     return worst;
 }

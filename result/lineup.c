@@ -108,6 +108,7 @@ void hk_nest_open(HkLoopNest *nest)
 {
     nest->entry = hk_result_unpack(nest->listed);
     nest->iterations = hk_json_number_at(nest->entry, "in_call.iterations");
+    nest->cycles = hk_json_number_at(nest->entry, "in_call.cycles");
     nest->arms = hk_json_at(nest->entry, "in_call.arms");
     add_traits(&nest->item, nest->entry);
 }

@@ -14,6 +14,7 @@ typedef struct HkLoopNest {
     HkRoutine *routine;
     struct HkLoopNest *kin; /* without a partner: the nest that it was fused into, or split from; or NULL */
     double iterations;      /* in a call, at the sizes given or assumed */
+    double cycles;          /* in the core, for an iteration */
     const json_t *arms;     /* of the branches that lead to it */
     const HkRoutine *moved_from;
     bool is_rescaled; /* its iterations and its partner's cannot be compared, and are taken to be equal */

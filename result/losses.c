@@ -93,6 +93,21 @@ static bool loses_vectors(const HkLoopNest *nest, const HkEdits *edits, const GP
            explain_loss(nest, edits, inner_loop(nest), "no longer vectorises", "vector_reason", finding);
 }
 
+static bool loses_lanes(const HkLoopNest *nest, const HkEdits *edits, const GPtrArray *origins,
+                        json_t *finding)
+{
+    const char *now = hk_json_text_at(nest->entry, "precision");
+    bool is_lost = strcmp(now, "fp32") != 0 && hk_json_number_at(nest->entry, "flops") > 0;
+    HK_EACH_OF (const HkLoopNest, origin, origins)
+        is_lost &= strcmp(hk_json_text_at(origin->entry, "precision"), "fp32") == 0 &&
+                   proof_of(inner_loop(origin), "vectorises") != DISPROVED;
+    if (is_lost)
+        hk_finding_explain(finding, hk_nest_place(nest, hk_edits_line_of(edits, "convert")),
+                           ": a vector holds half as many", "now %sin double precision",
+                           strcmp(now, "mixed") == 0 ? "partly " : "");
+    return is_lost;
+}
+
 static bool loses_compiled_vectors(const HkLoopNest *nest, const GPtrArray *origins, json_t *finding)
 {
     double bits = hk_json_number_at(nest->entry, "compiled.vector_bits");
@@ -141,6 +156,18 @@ bool hk_explain_losses(const HkLoopNest *nest, const HkEdits *edits, const GPtrA
         return false;
     bool is_lost =
         loses_parallelism(nest, edits, origins, finding) || loses_vectors(nest, edits, origins, finding);
+    is_lost |= loses_lanes(nest, edits, origins, finding);
     is_lost |= loses_threads(nest, origins, finding);
     return loses_compiled_vectors(nest, origins, finding) || is_lost;
+}
+
+bool hk_explain_lost_stride(const HkLoopNest *nest, const GPtrArray *origins, json_t *finding)
+{
+    const HkLoopNest *old = nest->item.partner;
+    size_t said = json_array_size(hk_json_at(finding, "reasons"));
+    if (old && proof_to_keep(nest, origins) == PROVED && hk_count_irregular(old) == 0 &&
+        hk_count_irregular(nest) > 0 && proof_of(inner_loop(old), "vectorises") == PROVED &&
+        hk_nest_cost(nest, "L2") >= hk_nest_cost(old, "L2"))
+        hk_explain_streams(nest, origins, 1, false, finding);
+    return json_array_size(hk_json_at(finding, "reasons")) > said;
 }

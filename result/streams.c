@@ -43,7 +43,7 @@ static char *traffic_effect(const json_t *array, const json_t *old, double scale
     json_object_foreach (hk_json_at(array, "traffic"), level, bytes) {
         double gain = json_number_value(bytes) -
                       scale * json_number_value(json_object_get(hk_json_at(old, "traffic"), level));
-        if (gain > 0.02 * json_number_value(bytes))
+        if (gain > MAX(0.02 * json_number_value(bytes), 0.05))
             more = gain, furthest = level;
     }
     g_autofree char *words = furthest ? hk_cost_words(furthest, more) : NULL;
@@ -56,6 +56,21 @@ static double inner_stride(const json_t *access)
     return fabs(json_number_value(json_array_get(strides, json_array_size(strides) - 1)));
 }
 
+static bool is_regular(const json_t *access)
+{
+    return g_strv_contains((const char *const[]){"unit", "broadcast", NULL},
+                           hk_json_text_at(access, "pattern"));
+}
+
+int hk_count_irregular(const HkLoopNest *nest)
+{
+    int count = 0;
+    HK_JSON_EACH (array, hk_json_at(nest->entry, "arrays"))
+        HK_JSON_EACH (access, hk_json_at(array, "accesses"))
+            count += !is_regular(access);
+    return count;
+}
+
 static bool is_indirect(const json_t *access)
 {
     return g_strv_contains((const char *const[]){"gather", "scatter", NULL},
@@ -66,8 +81,7 @@ static bool is_indirect(const json_t *access)
 static const json_t *worse_access(const json_t *array, const json_t *old, double scale)
 {
     HK_JSON_EACH (access, hk_json_at(array, "accesses")) {
-        bool is_worse = !g_strv_contains((const char *const[]){"unit", "broadcast", NULL},
-                                         hk_json_text_at(access, "pattern"));
+        bool is_worse = !is_regular(access);
         HK_JSON_EACH (earlier, hk_json_at(old, "accesses"))
             is_worse &= !is_indirect(earlier) &&
                         (is_indirect(access) || inner_stride(access) > scale * inner_stride(earlier));
@@ -100,7 +114,7 @@ static void explain_array(const HkLoopNest *nest, const Array *array, double sca
     const json_t *worse = old ? worse_access(now, old, scale) : NULL;
     const char *name = hk_json_text_at(now, "name"), *pattern = hk_json_text_at(worse, "pattern");
     g_autofree char *effect = traffic_effect(now, old, scale);
-    if (worse && (effect || is_indirect(worse)))
+    if (worse && (effect || scale == 1))
         hk_finding_explain(finding, place_of(nest, now, worse), effect ? effect : "", "%s is now %s%s",
                            hk_json_text_at(worse, "reference"), is_indirect(worse) ? "a " : "strided",
                            is_indirect(worse)                   ? pattern

@@ -46,6 +46,18 @@ static json_t *describe_weighted(const HkSizes *sizes, const HkLoop *loop)
     return lines;
 }
 
+/* Scalar, since the vector code that is predicted for a loop changes when it is unrolled by hand. */
+static double cycles_of(const HkRun *run, const HkKernel *kernel)
+{
+    HkBuild build = hk_run_build(run);
+    build.is_optimised = true;
+    build.is_fast_math = run->is_fast_math;
+    double recurrence = 0;
+    HK_EACH (const HkDag, dag, kernel->dags)
+        recurrence += dag->share * hk_core_recurrence(&build, dag, NULL, NULL).cycles;
+    return fmax(hk_core_pressure(&build, &kernel->dags).ports, recurrence);
+}
+
 json_t *hk_describe_part(HkScope *scope, const HkKernel *kernel)
 {
     HkSizes sizes = *hk_scope_sizes(scope, COMMON_DIMENSIONS);
@@ -54,7 +66,8 @@ json_t *hk_describe_part(HkScope *scope, const HkKernel *kernel)
     g_autoptr(HkLayout) layout = NULL;
     double iterations =
         isnan(kernel->iterations) ? iterations_of(&sizes, kernel->loop, &layout) : kernel->iterations;
-    return json_pack("{so so so}", "iterations", hk_json_number(round(iterations)), "arms",
+    return json_pack("{so so so so}", "cycles", hk_describe_figure(cycles_of(scope->run, kernel)),
+                     "iterations", hk_json_number(round(iterations)), "arms",
                      describe_arms(&sizes, kernel->loop), "weighted_lines",
                      describe_weighted(&sizes, kernel->loop));
 }

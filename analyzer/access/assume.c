@@ -165,7 +165,7 @@ static double assumed_value(const Role *role, double extent)
     if (role->parts & IS_TILE)
         return role->most > 0 ? MIN(role->most, ASSUMED_TILE) : ASSUMED_TILE;
     const char *name = hk_value_name(role->size);
-    if (g_str_has_prefix(name, "gridDim.") || g_str_has_prefix(name, "get_num_groups("))
+    if (name && (g_str_has_prefix(name, "gridDim.") || g_str_has_prefix(name, "get_num_groups(")))
         extent = MIN(extent, MOST_ASSUMED_BLOCKS);
     if (role->parts & ENDS_ONE_ALONE)
         return role->most > 0 ? MIN(role->most, extent) : extent;
