@@ -10,6 +10,8 @@
 /* Traffic at a level is taken to be at least this share of L1's, as doubling next to nothing costs nothing.
  * A loop is explained if it makes up this share of a function's growth. */
 static const double LEAST_TRAFFIC = 0.02, LEAST_BLAME = 0.1;
+/* Nor does a short loop of bookkeeping matter: one that is a function's first, or misses a few lines more. */
+static const double FEWEST_CYCLES = 1000, FEWEST_MISSED_BYTES = 4096;
 /* The model's figures have six digits. */
 static const double ROUNDING = 2e-5;
 
@@ -33,6 +35,15 @@ static bool is_traffic(const char *key)
 static double change_of(double before, double after, double least)
 {
     return after == before ? 0 : (after - before) / MAX(before, least);
+}
+
+static bool is_negligible(const Pair *pair, Figure figure)
+{
+    bool has_loops =
+        pair->new->nests->len > 0 &&
+        json_array_size(hk_json_at(((const HkLoopNest *)pair->new->nests->pdata[0])->entry, "loops")) > 0;
+    return has_loops && is_traffic(figure.key) && strcmp(figure.key, "L1") != 0 &&
+           fabs(figure.after - figure.before) < FEWEST_MISSED_BYTES && figure.before == 0;
 }
 
 static Figure figure_through(const Pair *pair, const char *key, const HkLoopNest *nest)
@@ -85,7 +96,7 @@ static GArray *weigh(const Pair *pair)
     hk_json_set(pair->finding, "figures", json_array());
     HK_EACH_OF (const char, key, pair->keys) {
         Figure figure = worst_figure(pair, key);
-        if (isnan(figure.change) || fabs(figure.change) <= ROUNDING)
+        if (isnan(figure.change) || fabs(figure.change) <= ROUNDING || is_negligible(pair, figure))
             continue;
         add_figure(pair, figure);
         most = MAX(most, figure.change), least = MIN(least, figure.change);
@@ -153,6 +164,17 @@ static void note_small(const Pair *pair, const HkLoopNest *nest)
                        hk_nest_line(nest), now, was);
 }
 
+/* What a cache holds depends on the sizes. */
+static void note_assumed(const Pair *pair, const GArray *grown, const HkLoopNest *nest)
+{
+    const char *key = g_array_index(grown, Figure, 0).key;
+    HK_JSON_EACH (text, hk_json_at(nest->entry, "assumptions"))
+        if (is_traffic(key) && strcmp(key, "L1") != 0 && json_is_string(text) &&
+            g_str_has_suffix(json_string_value(text), ", for the traffic and the rates"))
+            hk_finding_say(pair->finding, "it assumes %s; --set gives the real sizes",
+                           json_string_value(text));
+}
+
 static void explain(const Pair *pair, const GArray *grown)
 {
     g_autoptr(GArray) suspects = suspects_of(pair, grown);
@@ -173,6 +195,8 @@ static void explain(const Pair *pair, const GArray *grown)
         else if (grown->len == 0 && nest->item.partner)
             note_small(pair, nest);
     }
+    if (grown->len > 0 && suspects->len > 0)
+        note_assumed(pair, grown, g_array_index(suspects, Suspect, 0).nest);
 }
 
 static HkPlace place_of(const HkRoutine *routine)
@@ -205,11 +229,18 @@ static void compare_pair(const HkComparison *comparison, const GPtrArray *keys, 
         json_array_remove(findings, json_array_size(findings) - 1);
 }
 
+/* A function that could not be analysed has no cost to keep to. */
+static bool was_unanalysed(const HkRoutine *routine)
+{
+    const HkRoutine *old = routine->item.partner;
+    return old && old->nests->len == 0 && json_array_size(old->skipped) > json_array_size(routine->skipped);
+}
+
 static void list_alone(const HkRoutine *routine, HkOutcome verdict, json_t *findings)
 {
     hk_finding_say(hk_finding_add(findings, "static", place_of(routine), verdict), "%u kernel%s%s",
                    routine->nests->len, routine->nests->len == 1 ? "" : "s",
-                   routine->item.partner ? "; it could not be analysed before" : "");
+                   was_unanalysed(routine) ? "; it could not be analysed before" : "");
 }
 
 /* A function that vanished from a file with an error may only have been lost in it. */
@@ -228,12 +259,11 @@ static void list_removed(const HkComparison *comparison, const HkRoutine *routin
     list_alone(routine, HK_REMOVED, findings);
 }
 
-/* A function that could not be analysed has no cost to keep to. */
 static bool has_no_past(const HkRoutine *routine)
 {
     const HkRoutine *old = routine->item.partner;
     return !old || (routine->nests->len > 0 && old->nests->len == 0 &&
-                    json_array_size(old->skipped) > json_array_size(routine->skipped));
+                    (was_unanalysed(routine) || hk_routine_cost(routine, "core", NULL) < FEWEST_CYCLES));
 }
 
 static void compare_routines(const HkComparison *comparison, const GPtrArray *keys, const GPtrArray *olds,

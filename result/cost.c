@@ -13,6 +13,8 @@ double hk_nest_cost(const HkLoopNest *nest, const char *key)
         return hk_json_number_at(entry, "compiled.cycles");
     if (strcmp(key, "measured") == 0)
         return hk_json_number_at(entry, "measured.seconds_per_iteration");
+    if (nest->has_other_sizes && strcmp(key, "L1") != 0)
+        return hk_nest_cost(nest->item.partner, key);
     return hk_json_number_at(hk_json_at(entry, "traffic"), key);
 }
 

@@ -17,7 +17,8 @@ typedef struct HkLoopNest {
     double cycles;          /* in the core, for an iteration */
     const json_t *arms;     /* of the branches that lead to it */
     const HkRoutine *moved_from;
-    bool is_rescaled; /* its iterations and its partner's cannot be compared, and are taken to be equal */
+    bool is_rescaled;     /* its iterations and its partner's cannot be compared, and are taken to be equal */
+    bool has_other_sizes; /* than its partner, whose traffic beyond L1 therefore stands in for its own */
 } HkLoopNest;
 
 /* A function. */

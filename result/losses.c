@@ -31,7 +31,8 @@ static int count_below(const HkLoopNest *nest, Proof least)
 static Proof proof_to_keep(const HkLoopNest *nest, const GPtrArray *origins)
 {
     const HkLoopNest *old = nest->item.partner;
-    return origins->len == 1 && fabs(old->iterations - nest->iterations) <= 0.1 * old->iterations &&
+    return origins->len == 1 && !nest->moved_from &&
+                   fabs(old->iterations - nest->iterations) <= 0.1 * old->iterations &&
                    json_array_size(hk_json_at(old->entry, "loops")) ==
                        json_array_size(hk_json_at(nest->entry, "loops"))
                ? PROVED

@@ -6,7 +6,7 @@
 
 /* The least likeness of a renamed function, of loops in one function, and of a loop that left its function;
  * and the least share of a loop that is found in another. */
-static const double RENAMED = 0.5, EDITED = 0.3, MOVED = 0.6, FUSED = 0.6, UNROLLED = 0.4;
+static const double RENAMED = 0.5, EDITED = 0.3, MOVED = 0.6, FUSED = 0.7, UNROLLED = 0.4;
 enum { FEWEST_TELLING_TRAITS = 12 };
 
 static double shared_end(const char *a, const char *b)
@@ -260,8 +260,11 @@ static void settle_iterations(const HkRoutine *old, const HkRoutine *new)
         HkLoopNest *partner = nest->item.partner;
         nest->is_rescaled = partner && !nest->moved_from && nest->iterations != partner->iterations &&
                             rests_on_other_sizes(partner, nest);
-        if (nest->is_rescaled || nest->moved_from)
-            partner->iterations = nest->iterations;
+        if (!nest->is_rescaled && !nest->moved_from)
+            continue;
+        partner->iterations = nest->iterations;
+        partner->has_other_sizes = fabs(log2(hk_json_number_at(nest->entry, "working_set_bytes") /
+                                             hk_json_number_at(partner->entry, "working_set_bytes"))) > 2;
     }
 }
 

@@ -12,20 +12,23 @@ static double iterations_of(const HkSizes *sizes, const HkLoop *loop, HkLayout *
 {
     const char *why_unknown;
     double iterations = hk_loop_iterations(sizes, loop, &why_unknown, &(HkList){0});
-    if (!isnan(iterations))
+    if (iterations > 0) /* a size that is only assumed must not rule a loop out */
         return iterations;
     const HkSweep *sweep = hk_layout_sweep(*layout = hk_layout_new(sizes, NULL, NULL), loop);
     return !sweep->trips && loop->depth == 1 ? MOST_TRIPS_BY_DATA : hk_sweep_iterations(sweep);
 }
 
-/* Branches on counters and sizes are left out, as the count of iterations allows for them. */
-static json_t *describe_arms(const HkSizes *sizes, const HkLoop *loop)
+/* Branches on counters and on sizes that are given are left out, as the count of iterations allows for them.
+ */
+static json_t *describe_arms(const HkSizes *given, const HkSizes *sizes, const HkLoop *loop)
 {
     HkValues *values = &sizes->flow->values;
     json_t *arms = json_array();
     for (; loop->stmt; loop = loop->parent)
         for (const HkGuard *guard = loop->entry->guard; guard; guard = guard->outer) {
-            if (guard->is_loop_bound || hk_value_is_countable(hk_sizes_bind(sizes, guard->condition, false)))
+            if (guard->is_loop_bound ||
+                hk_value_is_countable(
+                    hk_sizes_bind(guard->condition->scope ? sizes : given, guard->condition, false)))
                 continue;
             const HkValue *opposite = hk_value_not(values, guard->condition);
             bool holds = guard->condition->id < opposite->id;
@@ -68,7 +71,7 @@ json_t *hk_describe_part(HkScope *scope, const HkKernel *kernel)
         isnan(kernel->iterations) ? iterations_of(&sizes, kernel->loop, &layout) : kernel->iterations;
     return json_pack("{so so so so}", "cycles", hk_describe_figure(cycles_of(scope->run, kernel)),
                      "iterations", hk_json_number(round(iterations)), "arms",
-                     describe_arms(&sizes, kernel->loop), "weighted_lines",
+                     describe_arms(scope->sizes, &sizes, kernel->loop), "weighted_lines",
                      describe_weighted(&sizes, kernel->loop));
 }
 
