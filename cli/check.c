@@ -88,7 +88,9 @@ static void hold_to_budgets(const Gate *gate)
 {
     HK_JSON_EACH (budget, hk_json_at(gate->check->budgets, "kernels"))
         if (is_picked(budget, &gate->check->arguments))
-            hk_budget_check(budget, gate->after, gate->findings);
+            hk_budget_check(budget, gate->after,
+                            !gate->before && !gate->check->updates && !hk_json_at(budget, "at_most"),
+                            gate->findings);
     if (json_array_size(gate->findings) == 0 && !gate->check->updates)
         hk_finding_say(
             hk_finding_add(gate->findings, "static", (HkPlace){0}, HK_UNSURE),

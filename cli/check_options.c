@@ -121,8 +121,11 @@ static bool read_files(HkCheck *check, GError **error)
     bool has_baseline = baseline && g_file_test(baseline, G_FILE_TEST_EXISTS);
     if (baseline && !has_baseline && !check->updates)
         return hk_fail(error, baseline, "there is no such baseline; make it by adding --update");
-    return (!has_baseline || (check->baseline = hk_result_read(baseline, error)) != NULL) &&
-           (!check->budgets_path || (check->budgets = hk_budgets_read(check->budgets_path, error)) != NULL) &&
+    if (has_baseline && !(check->baseline = hk_result_read(baseline, error)))
+        return false;
+    if (has_baseline) /* as text it takes less room, and what has not changed is quick to find */
+        hk_result_pack(check->baseline, true);
+    return (!check->budgets_path || (check->budgets = hk_budgets_read(check->budgets_path, error)) != NULL) &&
            (!is_result(input) || (check->saved = hk_result_read(input, error)) != NULL);
 }
 

@@ -67,15 +67,13 @@ static void rename_files(const HkArguments *arguments, const HkRevision *revisio
         }
 }
 
-static json_t *analyse(HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
-                       const GPtrArray *paths, json_t *errors)
+static bool has_picks(const HkArguments *arguments, const json_t *names, GError **error)
 {
-    json_t *result = hk_analysis_new(&arguments->request);
-    json_auto_t *names = json_object();
-    arguments->request.has_graphs = true;
-    arguments->request.is_tree = paths->len > 1 && !arguments->functions;
-    hk_analyse_files(arguments, database, headers, paths, result, &(HkFindings){errors, names, false});
-    return result;
+    for (char **wanted = arguments->functions; wanted && *wanted; wanted++)
+        if (!json_object_get(names, *wanted))
+            return hk_fail(error, "habakkuk",
+                           "no function is named %s; leave --function out to check them all", *wanted);
+    return true;
 }
 
 json_t *hk_check_analyse(const HkCheck *check, const HkRevision *revision, json_t *errors, GError **error)
@@ -99,10 +97,13 @@ json_t *hk_check_analyse(const HkCheck *check, const HkRevision *revision, json_
     if (!arguments.inputs)
         hk_sources_add_listed(paths, database);
     arguments.request.own_sizes = check->sizes;
-    json_t *result = analyse(&arguments, database, headers, paths, errors);
+    arguments.request.has_graphs = true;
+    arguments.request.is_tree = paths->len > 1 && !arguments.functions;
+    json_auto_t *result = hk_analysis_new(&arguments.request), *names = json_object();
+    hk_analyse_files(&arguments, database, headers, paths, result, &(HkFindings){errors, names, false});
     if (revision)
         rename_files(&arguments, revision, result);
-    return result;
+    return revision || has_picks(&arguments, names, error) ? g_steal_pointer(&result) : NULL;
 }
 
 static bool lies_in(const char *file, const char *input)

@@ -69,7 +69,7 @@ static bool has_measurements(const json_t *result)
     return false;
 }
 
-void hk_budget_check(const json_t *budget, const json_t *result, json_t *findings)
+void hk_budget_check(const json_t *budget, const json_t *result, bool needs_measure, json_t *findings)
 {
     double least_percent = hk_json_number_at(budget, "least_percent_of_ceiling");
     HkPlace found = {hk_json_text_at(budget, "function")};
@@ -91,7 +91,8 @@ void hk_budget_check(const json_t *budget, const json_t *result, json_t *finding
     else if (hk_json_at(budget, "at_most") && json_array_size(findings) == said)
         hk_finding_say(hk_finding_add(findings, "static", found, HK_SAME), "it is within its budget");
     if (found.file && !isnan(least_percent) && !is_measured)
-        hk_finding_say(
-            hk_finding_add(findings, "measured", found, has_measurements(result) ? HK_UNSURE : HK_SAME),
-            "its floor of %g%% of the ceiling is not checked, as it was not measured", least_percent);
+        hk_finding_say(hk_finding_add(findings, "measured", found,
+                                      needs_measure || has_measurements(result) ? HK_UNSURE : HK_SAME),
+                       "its floor of %g%% of the ceiling is not checked, as it was not measured",
+                       least_percent);
 }

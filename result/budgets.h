@@ -7,5 +7,6 @@
 json_t *hk_budgets_read(const char *path, GError **error);
 /* As a share. `otherwise` holds for what has no tolerance of its own. */
 double hk_budgets_tolerance(const json_t *budgets, HkPlace place, double otherwise);
-/* Adds findings for the limits and the floor of one entry of "kernels", or that it names no kernel. */
-void hk_budget_check(const json_t *budget, const json_t *result, json_t *findings);
+/* Adds findings for the limits and the floor of one entry of "kernels", or that it names no kernel. A floor
+ * with no measurement is undecided if `needs_measure`, or if other kernels have one. */
+void hk_budget_check(const json_t *budget, const json_t *result, bool needs_measure, json_t *findings);

@@ -42,38 +42,39 @@ static const char *differing_condition(const json_t *old, const json_t *new)
     return a && b && !json_equal(a, b) ? "compiler" : NULL;
 }
 
-static bool lists_line(const json_t *lines, const char *line)
-{
-    HK_JSON_EACH (each, lines)
-        if (json_integer_value(each) == g_ascii_strtoll(line, NULL, 10))
-            return true;
-    return false;
-}
-
-/* --taken names a branch by its line. */
-static const char *moved_branch(const json_t *old, const json_t *new)
+/* --taken names a branch by its line. One that it no longer meets is among those left to take the costlier
+ * arm.
+ */
+static const char *moved_branch(const HkLoopNest *old, const HkLoopNest *new)
 {
     const char *line;
     const json_t *fraction;
-    json_object_foreach (hk_json_at(old, "conditions.taken"), line, fraction)
-        if (lists_line(hk_json_at(old, "in_call.weighted_lines"), line) !=
-            lists_line(hk_json_at(new, "in_call.weighted_lines"), line))
-            return line;
+    if (json_array_size(hk_json_at(old->entry, "branch_lines")) ==
+        json_array_size(hk_json_at(new->entry, "branch_lines")))
+        return NULL;
+    json_object_foreach (hk_json_at(old->entry, "conditions.taken"), line, fraction)
+        for (int side = 0; side < 2; side++) {
+            const json_t *source = hk_json_at((side ? new : old)->entry, "source");
+            double offset = g_ascii_strtod(line, NULL) - hk_json_number_at(source, "first_line");
+            if (offset >= 0 && offset < (double)json_array_size(hk_json_at(source, "lines")))
+                return line;
+        }
     return NULL;
 }
 
 bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding)
 {
     HK_EACH_OF (const HkLoopNest, nest, routine->nests) {
-        const json_t *old = nest->item.partner ? ((const HkLoopNest *)nest->item.partner)->entry : NULL;
-        const char *key = old ? differing_condition(old, nest->entry) : NULL,
-                   *line = moved_branch(old, nest->entry);
+        const HkLoopNest *old = nest->item.partner;
+        const char *key = old ? differing_condition(old->entry, nest->entry) : NULL,
+                   *line = old ? moved_branch(old, nest) : NULL;
         if (key)
             hk_finding_say(finding,
                            "the two sides differ in %s; give both the same, or start afresh with --update",
                            key);
         else if (line)
-            hk_finding_say(finding, "the branch that --taken weights is at line %s on one side only", line);
+            hk_finding_say(finding, "the branches changed or moved around line %s, which --taken weights",
+                           line);
         else
             continue;
         hk_finding_raise(finding, HK_UNSURE);

@@ -93,6 +93,7 @@ static void add_traits(HkItem *item, const json_t *kernel)
         hk_item_add(item, HK_SHAPE, g_str_hash(kind));
         hk_item_add(item, HK_NAMES, g_str_hash(hk_json_text_at(node, "label")));
     }
+    hk_item_add(item, HK_NAMES, g_str_hash(hk_json_text_at(kernel, "precision")));
     HK_JSON_EACH (array, hk_json_at(kernel, "arrays")) {
         hk_item_add_words(item, hk_json_text_at(array, "name"));
         if (json_is_true(hk_json_at(array, "written")))

@@ -33,14 +33,21 @@ static double likeness_when_renamed(const void *a, const void *b)
     return hk_item_likeness(a, b) + (likeness_by_file(a, b) > 0 ? 0.15 : 0);
 }
 
+/* Overloads but the first have their parameters after their name. To be freed. */
+static char *bare_name(const HkRoutine *routine)
+{
+    return g_strndup(routine->name, strcspn(routine->name, "("));
+}
+
 static GHashTable *group_by_name(const GPtrArray *routines)
 {
     GHashTable *groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     HK_EACH_OF (HkRoutine, routine, routines) {
-        if (!g_hash_table_contains(groups, routine->name))
-            g_hash_table_insert(groups, (void *)routine->name, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(groups, routine->name), routine);
+        g_autofree char *name = bare_name(routine);
+        if (!g_hash_table_contains(groups, name))
+            g_hash_table_insert(groups, g_strdup(name), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(groups, name), routine);
     }
     return groups;
 }
@@ -72,8 +79,9 @@ static void match_routines(const GPtrArray *before, const GPtrArray *after)
     g_autoptr(GHashTable) old_groups = group_by_name(before);
     g_autoptr(GHashTable) new_groups = group_by_name(after);
     HK_EACH_OF (const HkRoutine, routine, after) {
-        const GPtrArray *olds = g_hash_table_lookup(old_groups, routine->name),
-                        *news = g_hash_table_lookup(new_groups, routine->name);
+        g_autofree char *name = bare_name(routine);
+        const GPtrArray *olds = g_hash_table_lookup(old_groups, name),
+                        *news = g_hash_table_lookup(new_groups, name);
         if (!olds || news->pdata[0] != routine)
             continue;
         open_overloads(olds, news);

@@ -8,6 +8,14 @@
 /* Traffic takes a size to be larger in a shallower nest. A sum over kernels needs one value for them all. */
 enum { COMMON_DIMENSIONS = 2, MOST_TRIPS_BY_DATA = 5000 };
 
+static double at_least_once(const HkSweep *sweep)
+{
+    double iterations = 1;
+    for (; sweep->parent; sweep = sweep->parent)
+        iterations *= fmax((double)hk_sweep_trips(sweep, &(HkPoint){.trace = 0}), 1);
+    return iterations;
+}
+
 static double iterations_of(const HkSizes *sizes, const HkLoop *loop, HkLayout **layout)
 {
     const char *why_unknown;
@@ -15,7 +23,8 @@ static double iterations_of(const HkSizes *sizes, const HkLoop *loop, HkLayout *
     if (iterations > 0) /* a size that is only assumed must not rule a loop out */
         return iterations;
     const HkSweep *sweep = hk_layout_sweep(*layout = hk_layout_new(sizes, NULL, NULL), loop);
-    return !sweep->trips && loop->depth == 1 ? MOST_TRIPS_BY_DATA : hk_sweep_iterations(sweep);
+    iterations = !sweep->trips && loop->depth == 1 ? MOST_TRIPS_BY_DATA : hk_sweep_iterations(sweep);
+    return iterations >= 1 ? iterations : at_least_once(sweep);
 }
 
 /* Branches on counters and on sizes that are given are left out, as the count of iterations allows for them.
@@ -39,16 +48,6 @@ static json_t *describe_arms(const HkSizes *given, const HkSizes *sizes, const H
     return arms;
 }
 
-static json_t *describe_weighted(const HkSizes *sizes, const HkLoop *loop)
-{
-    json_t *lines = json_array();
-    HK_EACH (const HkTaken, taken, sizes->options->taken)
-        HK_EACH (const HkBlock, block, loop->blocks)
-            if (block->condition && block->at.line == taken->line)
-                hk_json_add(lines, json_integer(taken->line));
-    return lines;
-}
-
 /* Scalar, since the vector code that is predicted for a loop changes when it is unrolled by hand. */
 static double cycles_of(const HkRun *run, const HkKernel *kernel)
 {
@@ -69,10 +68,9 @@ json_t *hk_describe_part(HkScope *scope, const HkKernel *kernel)
     g_autoptr(HkLayout) layout = NULL;
     double iterations =
         isnan(kernel->iterations) ? iterations_of(&sizes, kernel->loop, &layout) : kernel->iterations;
-    return json_pack("{so so so so}", "cycles", hk_describe_figure(cycles_of(scope->run, kernel)),
-                     "iterations", hk_json_number(round(iterations)), "arms",
-                     describe_arms(scope->sizes, &sizes, kernel->loop), "weighted_lines",
-                     describe_weighted(&sizes, kernel->loop));
+    return json_pack("{so so so}", "cycles", hk_describe_figure(cycles_of(scope->run, kernel)), "iterations",
+                     hk_json_number(round(iterations)), "arms",
+                     describe_arms(scope->sizes, &sizes, kernel->loop));
 }
 
 json_t *hk_describe_calls(const HkFlow *flow)
