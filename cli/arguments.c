@@ -109,7 +109,7 @@ static GStrv split_off_flags(HkArguments *arguments, char **words)
         bool is_compilers = word != words && (*word)[0] == '-' && (*word)[1] &&
                             (strchr("DIUf", (*word)[1]) || hk_is_one_of(*word, "-r8 -i8 -cpp") ||
                              g_str_has_prefix(*word, "-std=")) &&
-                            strcmp(word[-1], "--cflags") != 0;
+                            !hk_is_one_of(word[-1], "--cflags --cc");
         if (!is_past_options && strcmp(*word, "--") == 0)
             is_past_options = true;
         else if (is_past_options || is_compilers)
@@ -126,6 +126,7 @@ static bool read_cflags(HkArguments *arguments, GError **error)
 {
     g_auto(GStrv) flags = NULL;
     bool is_given = arguments->cflags && *g_strstrip(arguments->cflags);
+    arguments->has_own_cflags = is_given;
     if (is_given && !g_shell_parse_argv(arguments->cflags, NULL, &flags, NULL))
         return hk_fail(error, "habakkuk", "cannot split --cflags into words; check its quotes");
     GString *all = g_string_new(is_given ? arguments->cflags : "-O3");
@@ -182,6 +183,10 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
         {"threads", 0, 0, G_OPTION_ARG_INT, &request->run.threads, "Cores that share the loop (1)", "N"},
         {"ranks", 0, 0, G_OPTION_ARG_INT, &request->run.ranks, "Copies of the program on the node (1)", "N"},
         {"cflags", 0, 0, text, (void *)&arguments->cflags, "How the code is compiled (-O3)", "FLAGS"},
+        {"cc", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&arguments->compilers,
+         "The compiler ($CC, $CXX or $FC, else cc, c++ or gfortran)", "COMMAND"},
+        {"compiled", 0, 0, G_OPTION_ARG_NONE, &arguments->models_compiled,
+         "Predict from the code that the compiler makes", NULL},
         {"unroll", 0, 0, G_OPTION_ARG_INT, &request->run.unroll,
          "What if N iterations shared their common values", "N"},
         {"no-fma", 0, 0, G_OPTION_ARG_NONE, &no_fma, "What if no multiply and add were fused", NULL},
@@ -213,13 +218,15 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
             : "Counts the work in each loop of Fortran, C, C++, CUDA or OpenCL source, and says how fast "
               "it can go on\n"
               "a machine. -D, -U, -I, -r8 and -fdefault-real-8 work as they do in a compiler.\n`habakkuk "
-              "machine` measures this one, and `habakkuk run` a program's GPU kernels.");
+              "machine` measures this one, and `habakkuk run` a program's regions and GPU kernels.");
     if (own)
         g_option_context_add_main_entries(context, own->entries, NULL);
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &rest, &cause))
         return hk_fail(error, "habakkuk", "%s; see habakkuk --help", cause->message);
+    if (arguments->compilers && arguments->compilers[1] && !(own && own->takes_compilers))
+        return hk_fail(error, "habakkuk", "--cc is given twice; only `habakkuk bench` compares compilers");
     if (!own && !arguments->inputs && !arguments->build_folder && !arguments->prints_version)
         return hk_fail(error, "habakkuk",
                        "no source file is named; try habakkuk kernel.c, or see habakkuk --help");
@@ -271,6 +278,7 @@ void hk_arguments_clear(HkArguments *arguments)
     g_free(arguments->build_folder);
     g_free(arguments->cflags);
     g_free(arguments->profile);
+    g_strfreev(arguments->compilers);
     g_clear_pointer(&arguments->flags, g_ptr_array_unref);
     g_clear_pointer(&arguments->arena, hk_arena_free);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/fortran/front.h"
 #include "cli/cli.h"
 #include "result/result.h"
+#include "roofline/compiled/listing.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -22,6 +23,29 @@ GPtrArray *hk_flags_for(const HkArguments *arguments, GHashTable *database, cons
         g_ptr_array_add(flags, (char *)*flag);
     g_ptr_array_extend(flags, arguments->flags, NULL, NULL);
     return flags;
+}
+
+HkUnit *hk_read_unit(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
+                     HkFortranLibrary *library, const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, database, path);
+    return hk_fortran_is_source(path) ? hk_fortran_read(library, path, error)
+                                      : hk_c_read(path, (const char *const *)flags->pdata, headers, error);
+}
+
+HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
+                                      HkFortranLibrary *library, const char *path, HkArena *arena)
+{
+    g_auto(GStrv) needed = hk_fortran_is_source(path) ? hk_fortran_needed_files(library, path) : NULL;
+    const char **modules = HK_NEW_ARRAY(arena, const char *, needed ? g_strv_length(needed) + 1 : 1);
+    for (int i = 0; needed && needed[i]; i++)
+        modules[i] = hk_arena_printf(arena, "%s", needed[i]);
+    return (HkCompilerSetup){.source = path,
+                             .command = arguments->compilers ? arguments->compilers[0] : NULL,
+                             .file_flags = hk_sources_flags(database, path),
+                             .flags = (const char *const *)arguments->flags->pdata,
+                             .has_own_flags = arguments->has_own_cflags,
+                             .modules = modules};
 }
 
 /* The analysis writes to the settings, so each file works on copies. */
@@ -51,16 +75,33 @@ static void note_used(const HkOptions *shared, const HkOptions *own)
     }
 }
 
+/* NULL unless --compiled is given, or if the file holds none of the functions that were picked. */
+static HkListing *listing_of(const Batch *batch, const char *path, const HkUnit *unit, json_t *errors)
+{
+    const HkArguments *arguments = batch->arguments;
+    bool is_picked = !arguments->functions;
+    HK_EACH (const HkFunction, function, unit->functions)
+        for (char **wanted = arguments->functions; function->is_reported && wanted && *wanted; wanted++)
+            is_picked |= hk_function_is_called(function, *wanted);
+    if (!arguments->models_compiled || !is_picked)
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    HkCompilerSetup setup =
+        hk_compiler_setup_for(arguments, batch->database, batch->library, path, unit->arena);
+    HkListing *listing = hk_listing_for(&setup, arguments->request.run.machine, unit, &error);
+    if (error)
+        hk_json_add(errors, hk_json_text(error->message));
+    return listing;
+}
+
 /* A result with "errors" beside it, and "names" and "included" unless the file could not be read. */
 static json_t *analyse_file(const Batch *batch, const char *path)
 {
     const HkArguments *arguments = batch->arguments;
     json_t *result = hk_result_new(json_null()), *errors = hk_json_set(result, "errors", json_array());
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, batch->database, path);
-    g_autoptr(HkUnit) unit = hk_fortran_is_source(path)
-                                 ? hk_fortran_read(batch->library, path, &error)
-                                 : hk_c_read(path, (const char *const *)flags->pdata, batch->headers, &error);
+    g_autoptr(HkUnit) unit =
+        hk_read_unit(arguments, batch->database, batch->headers, batch->library, path, &error);
     if (!unit) {
         hk_json_add(errors, hk_json_text(error->message));
         return result;
@@ -79,6 +120,8 @@ static json_t *analyse_file(const Batch *batch, const char *path)
             json_object_set_new_nocheck(
                 names, hk_function_is_called(function, *wanted) ? *wanted : function->name, json_true());
     HkRequest request = own_request(unit->arena, &arguments->request);
+    g_autoptr(HkListing) listing = listing_of(batch, path, unit, errors);
+    request.run.listing = listing;
     hk_analyse_unit(&request, unit, result);
     note_used(&arguments->request.options, &request.options);
     if (request.is_tree && !arguments->graphs && !request.swept)

@@ -22,7 +22,9 @@ static const struct {
              {"AuthenticAMD (23|24) ", "zen2"},
              {"AuthenticAMD 25 (1|8|33|68|80)$", "zen3", true},
              {"AuthenticAMD 25 ", "zen4", true},
-             {"AuthenticAMD 2[6-9] ", "zen4"},
+             {"AuthenticAMD 26 (2|8|17|68)$", "zen5", true},
+             {"AuthenticAMD 26 ", "zen4"},
+             {"AuthenticAMD 2[7-9] ", "zen5"},
              {"0xd40$", "neoverse-v1", true},
              {"0xd4f$", "neoverse-v2", true},
              {"0x001$", "a64fx", true},
@@ -54,10 +56,10 @@ static char *cpu_info(const char *const *keys)
     return g_string_free(values, FALSE);
 }
 
-const char *hk_shipped_nearest_to_host(void)
+const char *hk_shipped_nearest_to_host(bool *is_same)
 {
     g_autofree char *cpu = cpu_info((const char *[]){"vendor_id", "cpu family", "model", "CPU part", NULL});
-    return hk_shipped_nearest(cpu, &(bool){false});
+    return hk_shipped_nearest(cpu, is_same);
 }
 
 char *hk_host_machine_path(void)

@@ -26,6 +26,11 @@ bool hk_c_is_source(const char *path)
     return extension && hk_is_one_of(extension, languages[hk_c_language(path)].sources);
 }
 
+bool hk_c_is_cxx(const char *path)
+{
+    return hk_c_language(path) == HK_CXX;
+}
+
 HkLanguage hk_c_language(const char *path)
 {
     const char *extension = strrchr(path, '.');
@@ -99,6 +104,7 @@ void hk_c_add_own_headers(HkLanguage language, GArray *files)
                                           HK_OWN_INCLUDES "/cuda/vector_types.h"};
     add_header(files, HK_OWN_INCLUDES "/omp.h", hk_embedded_text("analyzer/c/include/omp.h"));
     add_header(files, HK_OWN_INCLUDES "/mpi.h", hk_embedded_text("analyzer/c/include/mpi.h"));
+    add_header(files, HK_OWN_INCLUDES "/habakkuk.h", hk_embedded_text("probes/regions/habakkuk.h"));
     if (language != HK_CUDA)
         return;
     add_header(files, HK_OWN_INCLUDES "/cuda/prelude.h",

@@ -18,7 +18,8 @@ typedef struct {
     HkFile *file;
     HkDialect dialect;
     const HkHeaders *headers;
-    HkList parts;        /* HkPart: every one, each after its parent */
+    HkList parts; /* HkPart: every one, each after its parent */
+    bool is_fixed;
     const char *missing; /* the first included file that was not found, or NULL */
     const char *fault;   /* why nothing can be read, as a whole message; or NULL */
 } HkSource;
@@ -112,4 +113,5 @@ void hk_f_write_label(const HkWriter *writer);
 /* The module, or else the external procedure, with a name: the nearest to `from`. NULL if none is in reach.
  */
 HkPart *hk_f_find_part(HkFortranLibrary *library, const HkSource *from, const char *name, bool is_module);
+bool hk_f_follows_all(const HkFortranLibrary *library);
 HkSource *hk_f_source_of(HkFortranLibrary *library, const char *path);
