@@ -15,6 +15,8 @@ static const double FEWEST_CYCLES = 1000, FEWEST_MISSED_BYTES = 4096;
 /* The model's figures have six digits. */
 static const double ROUNDING = 2e-5;
 
+enum { LONGEST_NOTES = 150 };
+
 typedef struct {
     const char *key;
     double before, after, change;
@@ -125,7 +127,7 @@ static GArray *suspects_of(const Pair *pair, const GArray *grown)
     GArray *suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
     HK_EACH_OF (const HkLoopNest, nest, pair->new->nests) {
         Suspect suspect = {nest, 0};
-        for (guint i = 0; i < grown->len; i++) {
+        for (guint i = 0; !nest->is_left_out && i < grown->len; i++) {
             const Figure *figure = &g_array_index(grown, Figure, i);
             suspect.blame =
                 fmax(suspect.blame, growth_of(nest, figure->key) / (figure->after - figure->before));
@@ -192,7 +194,8 @@ static void explain(const Pair *pair, const GArray *grown)
             hk_explain_costs(nest, edits, origins, pair->finding);
         else if (matters && hk_explain_lost_stride(nest, origins, pair->finding))
             hk_finding_raise(pair->finding, HK_SLOWER);
-        else if (grown->len == 0 && nest->item.partner)
+        else if (grown->len == 0 && nest->item.partner &&
+                 strlen(hk_json_text_at(pair->finding, "summary")) < LONGEST_NOTES)
             note_small(pair, nest);
     }
     if (grown->len > 0 && suspects->len > 0)
@@ -216,9 +219,16 @@ static void compare_pair(const HkComparison *comparison, const GPtrArray *keys, 
         hk_finding_say(finding, "it was %s", old->name);
     if (!new->is_open) {
         hk_finding_set_change(finding, 0, NAN, NAN);
+    } else if (hk_is_set_up(new)) {
+        if (hk_routine_cost(new, "L1", NULL) + hk_routine_cost(new, "core", NULL) >
+            hk_routine_cost(old, "L1", NULL) + hk_routine_cost(old, "core", NULL))
+            hk_finding_say(finding,
+                           "it grew, but has no loop, and its time goes to callees that are not in reach");
     } else if (hk_doubts_conditions(new, finding)) {
         g_autoptr(GArray) grown = weigh(&pair);
         explain(&pair, grown);
+        if (grown->len == 0 && hk_finding_verdict(finding) == HK_SLOWER) /* by a loss that has no figure */
+            hk_finding_set_change(finding, NAN, NAN, NAN);
     }
     hk_doubts_loops(new, finding);
     hk_doubts_calls(new, pair.tolerance, finding);

@@ -23,9 +23,9 @@ typedef struct {
     const HkLoopNest *through;
 } Sum;
 
-static const json_t *condition_at(const HkLoopNest *nest, size_t depth)
+static const json_t *branch_at(const HkLoopNest *nest, size_t depth)
 {
-    return json_object_get(json_array_get(nest->arms, depth), "condition");
+    return json_object_get(json_array_get(nest->arms, depth), "branch");
 }
 
 static bool holds_at(const HkLoopNest *nest, size_t depth)
@@ -36,13 +36,13 @@ static bool holds_at(const HkLoopNest *nest, size_t depth)
 static double cost_within(const Sum *sum, GPtrArray *nests, size_t depth);
 
 /* Takes the nests under one branch out of the list. */
-static double cost_of_branch(const Sum *sum, GPtrArray *nests, size_t depth, const json_t *condition)
+static double cost_of_branch(const Sum *sum, GPtrArray *nests, size_t depth, const json_t *branch)
 {
     g_autoptr(GPtrArray) yes = g_ptr_array_new();
     g_autoptr(GPtrArray) no = g_ptr_array_new();
     GPtrArray *taken = NULL;
     HK_EACH_OF (HkLoopNest, nest, nests)
-        if (json_equal(condition_at(nest, depth), condition)) {
+        if (json_equal(branch_at(nest, depth), branch)) {
             g_ptr_array_add(holds_at(nest, depth) ? yes : no, nest);
             taken = nest != sum->through ? taken : holds_at(nest, depth) ? yes : no;
             nests->pdata[nest_index] = NULL;
@@ -57,17 +57,17 @@ static double cost_within(const Sum *sum, GPtrArray *nests, size_t depth)
 {
     double cost = 0;
     HK_EACH_OF (const HkLoopNest, nest, nests)
-        cost += condition_at(nest, depth) ? cost_of_branch(sum, nests, depth, condition_at(nest, depth))
-                                          : nest->iterations * hk_nest_cost(nest, sum->key);
+        cost += branch_at(nest, depth) ? cost_of_branch(sum, nests, depth, branch_at(nest, depth))
+                                       : nest->iterations * hk_nest_cost(nest, sum->key);
     return cost;
 }
 
 double hk_routine_cost(const HkRoutine *routine, const char *key, const HkLoopNest *through)
 {
-    const HkRoutine *partner = routine->item.partner;
+
     g_autoptr(GPtrArray) nests = g_ptr_array_new();
     HK_EACH_OF (HkLoopNest, nest, routine->nests)
-        if (nest->item.partner || !partner || !partner->is_stand_in)
+        if (!nest->is_left_out)
             g_ptr_array_add(nests, nest);
     return cost_within(&(Sum){key, through}, nests, 0);
 }

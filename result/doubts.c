@@ -83,13 +83,25 @@ bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding)
     return true;
 }
 
-static int count_assumptions(const HkLoopNest *nest, const char *start, const char **last)
+static int count_unseen(const HkLoopNest *nest, const char **last)
 {
     int count = 0;
     HK_JSON_EACH (text, hk_json_at(nest->entry, "assumptions"))
-        if (json_is_string(text) && g_str_has_prefix(json_string_value(text), start))
+        if (json_is_string(text) && g_str_has_prefix(json_string_value(text), "the work in "))
             count++, *last = json_string_value(text);
     return count;
+}
+
+bool hk_is_set_up(const HkRoutine *routine)
+{
+    const HkLoopNest *nest = routine->nests->len == 1 ? routine->nests->pdata[0] : NULL,
+                     *old = nest ? nest->item.partner : NULL;
+    const char *last;
+    if (!old ||
+        json_array_size(hk_json_at(nest->entry, "loops")) + json_array_size(hk_json_at(old->entry, "loops")) >
+            0)
+        return false;
+    return count_unseen(old, &last) >= (hk_json_number_at(old->entry, "flops") > 0 ? 2 : 1);
 }
 
 static void doubt(json_t *finding, HkPlace place, const char *what, const char *why)
@@ -106,11 +118,11 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
     const char *unseen = NULL;
     int more_unseen = 0;
     HK_EACH_OF (const HkLoopNest, origin, origins)
-        more_unseen -= count_assumptions(origin, "the work in ", &unseen);
-    more_unseen += count_assumptions(nest, "the work in ", &unseen);
-    if (more_unseen > 0)
+        more_unseen -= count_unseen(origin, &unseen);
+    more_unseen += count_unseen(nest, &unseen);
+    if (more_unseen > 0 && !hk_is_set_up(nest->routine))
         doubt(finding, hk_nest_place(nest, 0), "a new call", unseen);
-    if (nest->is_rescaled)
+    if (nest->may_run_more)
         doubt(finding, hk_nest_place(nest, 0), "only single iterations are compared",
               "their number rests on a size that one side lacks; give it with --set");
     if (isnan(hk_nest_cost(nest, "core") + hk_nest_cost(nest, "L1") + hk_nest_cost(old, "core") +
@@ -120,8 +132,11 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
     if (hk_json_at(old->entry, "compiled.cycles") && !hk_json_at(nest->entry, "compiled.cycles"))
         doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare", "only the baseline has it");
     if (nest->moved_from)
-        hk_finding_say(finding, "the loop at line %d came from %s", hk_nest_line(nest),
-                       nest->moved_from->name);
+        hk_finding_say(finding, "it has loops that came from %s", nest->moved_from->name);
+    else if (old->has_other_sizes)
+        hk_finding_say(
+            finding,
+            "traffic beyond L1 is not compared where the two sides assume other sizes; give them with --set");
 }
 
 static int count_with_reason(const json_t *skipped, const json_t *loop)

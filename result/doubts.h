@@ -4,6 +4,9 @@
 #include "result/findings.h"
 #include "result/lineup.h"
 
+/* Whether it has no loop and mostly calls what is not in reach, as one that reads settings does. */
+bool hk_is_set_up(const HkRoutine *routine);
+
 /* Each takes the later revision, which has a partner, and adds to its finding. */
 /* Returns whether the two were worked out in the same way, without which no figure means anything. */
 bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding);

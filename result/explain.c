@@ -49,8 +49,8 @@ HkPlace hk_nest_place(const HkLoopNest *nest, int line)
 char *hk_cost_words(const char *key, double more)
 {
     if (strcmp(key, "core") == 0 || strcmp(key, "compiled") == 0)
-        return g_strdup_printf("%.3g more cycle%s", more, more == 1 ? "" : "s");
-    return g_strdup_printf("%+.3g B from %s", more, key);
+        return g_strdup_printf("%.4g more cycle%s", more, more == 1 ? "" : "s");
+    return g_strdup_printf("%+.4g B from %s", more, key);
 }
 
 static double size_of(const HkLoopNest *nest)
@@ -104,9 +104,11 @@ static void explain_operations(Case *study, const Kind *kinds)
         if (gain < 0.005)
             continue;
         int line = hk_edits_line_of(study->edits, dot ? dot + 1 : kind->one);
-        hk_finding_explain(study->finding, hk_nest_place(study->nest, line), study->effect, "%+.3g %s", gain,
-                           gain == 1 ? kind->one : kind->several);
-        study->effect[0] = '\0';
+        bool is_cause = kinds == cheap || !strstr(study->effect, " on port ");
+        hk_finding_explain(study->finding, hk_nest_place(study->nest, line), is_cause ? study->effect : "",
+                           "%+.3g %s", gain, gain == 1 ? kind->one : kind->several);
+        if (is_cause)
+            study->effect[0] = '\0';
     }
 }
 
@@ -191,18 +193,25 @@ static void explain_compiled(const Case *study, const HkLoopNest *old)
                            more);
 }
 
-static void explain_new(const HkLoopNest *nest, json_t *finding)
+/* The flag that a loop runs under, if its branch is that simple. To be freed. */
+static char *branch_words(const HkLoopNest *nest)
 {
     const json_t *arm = json_array_get(nest->arms, json_array_size(nest->arms) - 1);
-    g_autofree char *effect =
-        g_strdup_printf(": %.3g cycle%s and %.3g B from memory an iteration%s%s", nest->cycles,
-                        nest->cycles == 1 ? "" : "s", hk_nest_cost(nest, "memory"),
-                        !arm                                     ? ""
-                        : json_is_true(hk_json_at(arm, "holds")) ? ", if "
-                                                                 : ", unless ",
-                        hk_json_text_at(arm, "condition"));
+    const char *condition = hk_json_text_at(arm, "condition");
+    if (!g_str_has_prefix(condition, "0==") || strpbrk(condition, "?(."))
+        return g_strdup(arm ? ", behind a branch" : "");
+    return g_strconcat(json_is_true(hk_json_at(arm, "holds")) ? ", unless " : ", if ",
+                       condition + strlen("0=="), NULL);
+}
+
+static void explain_new(const HkLoopNest *nest, json_t *finding)
+{
+    g_autofree char *branch = branch_words(nest),
+                    *effect =
+                        g_strdup_printf(": %.4g cycle%s and %.4g B from memory an iteration%s", nest->cycles,
+                                        nest->cycles == 1 ? "" : "s", hk_nest_cost(nest, "memory"), branch);
     if (nest->kin)
-        hk_finding_explain(finding, hk_nest_place(nest, 0), effect, "another pass over the data of line %d",
+        hk_finding_explain(finding, hk_nest_place(nest, 0), effect, "another pass like that of line %d",
                            hk_nest_line(nest->kin->item.partner));
     else
         hk_finding_explain(finding, hk_nest_place(nest, 0), effect, "a new loop");

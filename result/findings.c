@@ -40,6 +40,8 @@ void hk_finding_say(json_t *finding, const char *format, ...)
     g_autofree char *clause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     const char *said = hk_json_text_at(finding, "summary");
+    if (strstr(said, clause))
+        return;
     g_autofree char *all = g_strconcat(said, *said ? "; " : "", clause, NULL);
     hk_json_set_text(finding, "summary", all);
 }

@@ -19,7 +19,7 @@ HkOutcome hk_finding_verdict(const json_t *finding);
 json_t *hk_finding_add(json_t *findings, const char *layer, HkPlace place, HkOutcome verdict);
 /* As shares: 0.05 is 5% more. The interval's ends are NAN if there is none. */
 void hk_finding_set_change(json_t *finding, double change, double low, double high);
-/* Adds a clause to its "summary". */
+/* Adds a clause to its "summary", unless that has it. */
 void hk_finding_say(json_t *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Adds to its "reasons" the text "WHAT at FILE:LINE" and then `effect`. */
 void hk_finding_explain(json_t *finding, HkPlace place, const char *effect, const char *format, ...)

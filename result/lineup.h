@@ -17,7 +17,9 @@ typedef struct HkLoopNest {
     double cycles;          /* in the core, for an iteration */
     const json_t *arms;     /* of the branches that lead to it */
     const HkRoutine *moved_from;
-    bool is_rescaled;     /* its iterations and its partner's cannot be compared, and are taken to be equal */
+    bool
+        may_run_more; /* than its partner, whose iterations rest on other sizes and are taken to be its own */
+    bool is_left_out; /* of the costs, since the other side did not count it */
     bool has_other_sizes; /* than its partner, whose traffic beyond L1 therefore stands in for its own */
 } HkLoopNest;
 
@@ -54,6 +56,9 @@ bool hk_nest_spans(const HkLoopNest *nest, int line);
 void hk_lineups_match(GPtrArray *before, GPtrArray *after);
 /* The nests that became this one. */
 GPtrArray *hk_nest_origins(const HkLoopNest *after);
+
+/* align.c. Settles what the nests of two partners count for. */
+void hk_routines_align(const HkRoutine *old, const HkRoutine *new);
 
 /* renamed.c. Adds to `sizes`, in the form of HkRequest's `own_sizes`, those that are set in a routine's
  * partner and that go by another name in the routine. */

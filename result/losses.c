@@ -59,6 +59,14 @@ static bool explain_loss(const HkLoopNest *nest, const HkEdits *edits, const jso
     return true;
 }
 
+/* A scalar that is carried may be one that only some branches set, or whose declaration is not in reach. That
+ * only matters to a loop that is vectorised or threaded. */
+static bool is_telling(const HkLoopNest *nest, const json_t *loop)
+{
+    return json_array_size(hk_json_at(loop, "dependences")) > 0 || hk_json_at(loop, "directives") ||
+           (loop == inner_loop(nest) && !json_is_true(hk_json_at(nest->entry, "guessed")));
+}
+
 static bool loses_parallelism(const HkLoopNest *nest, const HkEdits *edits, const GPtrArray *origins,
                               json_t *finding)
 {
@@ -75,7 +83,8 @@ static bool loses_parallelism(const HkLoopNest *nest, const HkEdits *edits, cons
             const json_t *old =
                 json_array_get(hk_json_at(((const HkLoopNest *)nest->item.partner)->entry, "loops"), i);
             if (proof_of(json_array_get(loops, i), "parallel_with_clauses") < least &&
-                (!old || proof_of(old, "parallel_with_clauses") >= least))
+                (!old || proof_of(old, "parallel_with_clauses") >= least) &&
+                is_telling(nest, json_array_get(loops, i)))
                 return explain_loss(nest, edits, json_array_get(loops, i),
                                     least == PROVED ? "no longer proved parallel" : "no longer parallel",
                                     "clauses_reason", finding);

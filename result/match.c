@@ -1,7 +1,6 @@
 /* Which function, and which loop, is which in two revisions. Lines and ordinals play no part. */
 #include "result/lineup.h"
 
-#include <math.h>
 #include <string.h>
 
 /* The least likeness of a renamed function, of loops in one function, and of a loop that left its function;
@@ -201,24 +200,6 @@ static void match_last(const HkRoutine *old, const HkRoutine *new)
         hk_pair_up(old->nests, new->nests, hk_item_likeness, 0);
 }
 
-static bool is_counted(const HkRoutine *routine)
-{
-    HK_EACH_OF (const HkLoopNest, nest, routine->nests)
-        if (!hk_json_at(nest->entry, "in_call"))
-            return false;
-    return true;
-}
-
-static void count_roughly(const HkRoutine *routine)
-{
-    HK_EACH_OF (HkLoopNest, nest, routine->nests) {
-        nest->iterations = hk_json_number_at(nest->entry, "nominal_iterations");
-        nest->cycles = fmax(hk_json_number_at(nest->entry, "cycles.ports"),
-                            hk_json_number_at(nest->entry, "cycles.recurrence"));
-        nest->arms = NULL;
-    }
-}
-
 /* A loop that was unrolled is most like its own remainder, but lives on in the loop that does the work. */
 static void match_unrolled(const HkRoutine *routine, const HkRoutine *other)
 {
@@ -232,48 +213,6 @@ static void match_unrolled(const HkRoutine *routine, const HkRoutine *other)
             remainder->item.partner = NULL;
             nest->item.partner = rolled, rolled->item.partner = nest;
         }
-}
-
-static size_t count_of(const HkLoopNest *nest, const char *key)
-{
-    return json_array_size(hk_json_at(nest->entry, key));
-}
-
-/* Whether every loop of the nest moves some access along, so that none only repeats the work. */
-static bool spreads_out(const HkLoopNest *nest)
-{
-    guint64 moved = 0;
-    HK_JSON_EACH (array, hk_json_at(nest->entry, "arrays"))
-        HK_JSON_EACH (access, hk_json_at(array, "accesses"))
-            HK_JSON_EACH (stride, hk_json_at(access, "stride_bytes"))
-                moved |= (guint64)(json_number_value(stride) != 0) << stride_index % 64;
-    return (size_t)__builtin_popcountll(moved) == count_of(nest, "loops");
-}
-
-/* A loop over tiles or layers that was added, with a size of its own, may only divide the old work up. */
-static bool rests_on_other_sizes(const HkLoopNest *old, const HkLoopNest *new)
-{
-    return !hk_json_at(new->entry, "iterations") != !hk_json_at(old->entry, "iterations") ||
-           (count_of(new, "loops") > count_of(old, "loops") &&
-            count_of(new, "unset") > count_of(old, "unset") &&
-            new->iterations > 2 * old->iterations &&spreads_out(new));
-}
-
-/* Both sides must count in one way, and a result from an early release lacks "in_call". */
-static void settle_iterations(const HkRoutine *old, const HkRoutine *new)
-{
-    if (!is_counted(old) || !is_counted(new))
-        count_roughly(old), count_roughly(new);
-    HK_EACH_OF (HkLoopNest, nest, new->nests) {
-        HkLoopNest *partner = nest->item.partner;
-        nest->is_rescaled = partner && !nest->moved_from && nest->iterations != partner->iterations &&
-                            rests_on_other_sizes(partner, nest);
-        if (!nest->is_rescaled && !nest->moved_from)
-            continue;
-        partner->iterations = nest->iterations;
-        partner->has_other_sizes = fabs(log2(hk_json_number_at(nest->entry, "working_set_bytes") /
-                                             hk_json_number_at(partner->entry, "working_set_bytes"))) > 2;
-    }
 }
 
 void hk_lineups_match(GPtrArray *before, GPtrArray *after)
@@ -302,7 +241,7 @@ void hk_lineups_match(GPtrArray *before, GPtrArray *after)
         match_unrolled(old, new);
         find_kin(old->nests, new->nests);
         find_kin(new->nests, old->nests);
-        settle_iterations(old, new);
+        hk_routines_align(old, new);
     }
 }
 

@@ -43,7 +43,8 @@ static json_t *describe_arms(const HkSizes *given, const HkSizes *sizes, const H
             bool holds = guard->condition->id < opposite->id;
             const char *text = hk_value_text(values, holds ? guard->condition : opposite);
             json_array_insert_new(arms, 0,
-                                  json_pack("{so sb}", "condition", hk_json_text(text), "holds", holds));
+                                  json_pack("{si so sb}", "branch", MIN(guard->condition->id, opposite->id),
+                                            "condition", hk_json_text(text), "holds", holds));
         }
     return arms;
 }

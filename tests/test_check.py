@@ -116,6 +116,21 @@ class Baselines(CheckTest):
         self.write("src/k.c", SCALE)
         self.assertIn("only single iterations are compared", self.check(3, *BASELINE))
 
+    def test_what_is_not_new_work(self):
+        setup = "void get(double *), note(void);\nvoid setup(double *c)\n{\n    get(c), note();\n    c[1] = 2 * c[0];\n}\n"
+        printing = "int puts(const char *);\n" + SCALE.replace("b[i];", 'b[i];\n    for (; n > 0; n--) a[n] = s * puts("");')
+        for old, new in (setup, setup.replace("2 * c[0]", "2 / c[0]")), (printing, printing.replace('puts("")', "a[n]")):
+            self.start(old)
+            self.write("src/k.c", new)
+            self.assertIn(": same", self.check(0, *BASELINE))
+
+    def test_a_loop_over_a_new_size_is_slower_only_if_it_repeats_the_work(self):
+        self.start()
+        repeated = SCALE.replace("long n,", "long n, long m,").replace("    for", "    for (long j = 0; j < m; j++) for")
+        for status, text in (1, repeated.replace("] =", "] +=")), (3, repeated.replace("[i]", "[j * n + i]")):
+            self.write("src/k.c", text)
+            self.check(status, *BASELINE)
+
     def test_nothing_passes_in_silence(self):
         self.start()
         for text, words in [
