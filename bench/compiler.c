@@ -3,8 +3,8 @@
 #include "analyzer/c/front.h"
 #include "analyzer/fortran/front.h"
 #include "support/error.h"
+#include "support/folder.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -238,17 +238,10 @@ HkCompiler *hk_compiler_new(const HkCompilerSetup *setup, GError **error)
     return g_steal_pointer(&compiler);
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,
-                        G_GNUC_UNUSED struct FTW *walk)
-{
-    (void)remove(path);
-    return 0;
-}
-
 void hk_compiler_free(HkCompiler *compiler)
 {
     if (compiler->folder)
-        nftw(compiler->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+        hk_folder_remove(compiler->folder);
     hk_arena_free(compiler->arena);
 }
 

@@ -8,7 +8,7 @@ static const double STUDENT = 3.4995;
  * an interval below the tolerance plus the reach. */
 static const double MARGIN = 0.01, REACH = 0.02;
 /* Above this a neighbour is taking the core or its bandwidth, and what holds now need not hold without it. */
-static const double MOST_NOISE = 0.10;
+static const double MOST_NOISE = 0.20;
 enum { FEWEST_ROUNDS = 3 };
 G_STATIC_ASSERT(HK_DUEL_COPIES == 8);
 

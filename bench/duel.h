@@ -11,7 +11,8 @@ enum { HK_DUEL_COPIES = 8, HK_DUEL_SECONDS = 10 };
 
 typedef struct {
     /* Runs one copy, from 0, of the earlier or the later side, and returns its seconds for a call. Anything
-     * but a positive number ends the duel. About 10 ms a run is best. */
+     * but a positive number ends the duel. A few ms a run is enough. Pin both sides to the same cores: a run
+     * that may land on any is three times as noisy. */
     double (*time)(bool is_later, int copy, void *data);
     void *data;
     double tolerance; /* as a share: 0.02 */

@@ -1,8 +1,8 @@
 #include "bench/revision.h"
 
 #include "support/error.h"
+#include "support/folder.h"
 
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,17 +144,11 @@ char *hk_revision_path(const HkRevision *revision, const char *path)
     return is_inside ? g_strconcat(revision->folder, real + length, NULL) : g_strdup(path);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 void hk_revision_free(HkRevision *revision)
 {
     g_autofree char *temporary = revision->folder ? g_path_get_dirname(revision->folder) : NULL;
     if (temporary)
-        (void)nftw(temporary, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+        hk_folder_remove(temporary);
     g_ptr_array_unref(revision->missing);
     g_free(revision->top);
     g_free(revision->folder);

@@ -13,8 +13,9 @@ typedef struct {
     double tolerance; /* as a share */
     json_t *budgets;  /* or NULL */
     json_t *baseline; /* or NULL */
-    json_t *saved;    /* the result that is checked in place of source; or NULL */
-    json_t *sizes;    /* of single functions, as HkRequest's `own_sizes` */
+    bool has_compiled_baseline;
+    json_t *saved; /* the result that is checked in place of source; or NULL */
+    json_t *sizes; /* of single functions, as HkRequest's `own_sizes` */
     HkMachine *machine;
 } HkCheck;
 

@@ -123,6 +123,8 @@ static bool read_files(HkCheck *check, GError **error)
         return hk_fail(error, baseline, "there is no such baseline; make it by adding --update");
     if (has_baseline && !(check->baseline = hk_result_read(baseline, error)))
         return false;
+    HK_JSON_EACH (kernel, hk_json_at(check->baseline, "kernels"))
+        check->has_compiled_baseline |= hk_json_at(kernel, "compiled") != NULL;
     if (has_baseline) /* as text it takes less room, and what has not changed is quick to find */
         hk_result_pack(check->baseline, true);
     return (!check->budgets_path || (check->budgets = hk_budgets_read(check->budgets_path, error)) != NULL) &&
@@ -162,8 +164,10 @@ static void add_conditions(GPtrArray *words, const HkCheck *check)
         if (hk_json_at(conditions, *key))
             g_ptr_array_add(words, g_strdup_printf("--%s=%.0f", *key, hk_json_number_at(conditions, *key)));
     const char *cflags = hk_json_text_at(conditions, "cflags");
-    if (*cflags && strcmp(check->arguments.cflags, "-O3") == 0)
+    if (*cflags && strcmp(cflags, "-O3") != 0 && strcmp(check->arguments.cflags, "-O3") == 0)
         g_ptr_array_add(words, g_strconcat("--cflags=", cflags, NULL));
+    if (check->has_compiled_baseline)
+        g_ptr_array_add(words, g_strdup("--compiled"));
     if (json_is_false(hk_json_at(conditions, "fma")))
         g_ptr_array_add(words, g_strdup("--no-fma"));
     if (json_is_true(hk_json_at(conditions, "cold")))

@@ -61,6 +61,12 @@ static bool check_floor(double least_percent, const json_t *kernel, HkPlace plac
     return true;
 }
 
+static HkPlace place_of(const json_t *entry, const char *name_key)
+{
+    return (HkPlace){hk_json_text_at(entry, name_key), hk_json_text_at(entry, "file"),
+                     (int)json_integer_value(hk_json_at(entry, "line"))};
+}
+
 static bool has_measurements(const json_t *result)
 {
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
@@ -76,8 +82,7 @@ void hk_budget_check(const json_t *budget, const json_t *result, bool needs_meas
     bool is_measured = false;
     size_t said = json_array_size(findings);
     HK_JSON_EACH (listed, hk_json_at(result, "kernels")) {
-        HkPlace place = {hk_json_text_at(listed, "function"), hk_json_text_at(listed, "file"),
-                         (int)json_integer_value(hk_json_at(listed, "line"))};
+        HkPlace place = place_of(listed, "function");
         if (!applies(budget, place))
             continue;
         json_auto_t *kernel = hk_result_unpack(listed);
@@ -85,6 +90,9 @@ void hk_budget_check(const json_t *budget, const json_t *result, bool needs_meas
         is_measured |= check_floor(least_percent, kernel, place, findings);
         found = found.file ? found : place;
     }
+    HK_JSON_EACH (function, found.file && !is_measured ? hk_json_at(result, "functions") : NULL)
+        if (applies(budget, place_of(function, "name")))
+            is_measured |= check_floor(least_percent, function, place_of(function, "name"), findings);
     if (!found.file)
         hk_finding_say(hk_finding_add(findings, "static", found, HK_UNSURE),
                        "it has a budget, but no kernel; correct or remove the budget");

@@ -41,6 +41,8 @@ static double change_of(double before, double after, double least)
 
 static bool is_negligible(const Pair *pair, Figure figure)
 {
+    if (strcmp(figure.key, "compiled") == 0)
+        return figure.before == 0 || figure.after == 0;
     bool has_loops =
         pair->new->nests->len > 0 &&
         json_array_size(hk_json_at(((const HkLoopNest *)pair->new->nests->pdata[0])->entry, "loops")) > 0;

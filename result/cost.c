@@ -4,13 +4,22 @@
 #include <math.h>
 #include <string.h>
 
+/* A loop that was not found in the compiler's code, on either side, is left out of both. */
+static double compiled_cycles(const HkLoopNest *nest)
+{
+    const HkLoopNest *partner = nest->item.partner ? nest->item.partner : nest;
+    return hk_json_at(partner->entry, "compiled.cycles")
+               ? json_number_value(hk_json_at(nest->entry, "compiled.cycles"))
+               : 0;
+}
+
 double hk_nest_cost(const HkLoopNest *nest, const char *key)
 {
     const json_t *entry = nest->entry;
     if (strcmp(key, "core") == 0)
         return nest->cycles;
     if (strcmp(key, "compiled") == 0)
-        return hk_json_number_at(entry, "compiled.cycles");
+        return compiled_cycles(nest);
     if (strcmp(key, "measured") == 0)
         return hk_json_number_at(entry, "measured.seconds_per_iteration");
     if (nest->has_other_sizes && strcmp(key, "L1") != 0)

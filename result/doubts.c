@@ -130,7 +130,11 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
         doubt(finding, hk_nest_place(nest, 0), "unknown cost",
               "one of the results lacks the cycles or the traffic");
     if (hk_json_at(old->entry, "compiled.cycles") && !hk_json_at(nest->entry, "compiled.cycles"))
-        doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare", "only the baseline has it");
+        doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare",
+              hk_json_at(nest->entry, "compiled_unknown") ? hk_json_text_at(nest->entry, "compiled_unknown")
+                                                          : "only the earlier side has it");
+    if (!hk_json_at(old->entry, "compiled.cycles") && hk_json_at(nest->entry, "compiled.cycles"))
+        hk_finding_say(finding, "compiled code is not compared where the earlier side has none");
     if (nest->moved_from)
         hk_finding_say(finding, "it has loops that came from %s", nest->moved_from->name);
     else if (old->has_other_sizes)

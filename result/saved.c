@@ -24,14 +24,9 @@ json_t *hk_json_read(const char *path, GError **error)
     return json;
 }
 
-static bool is_at_size(const json_t *entry, const void *set)
+static bool is_last_with_id(const json_t *entry, const void *last_by_id)
 {
-    const char *name;
-    const json_t *value;
-    json_object_foreach (hk_json_at(entry, "conditions.set"), name, value)
-        if (!json_equal(value, json_object_get(set, name)))
-            return false;
-    return true;
+    return !hk_json_at(entry, "id") || json_object_get(last_by_id, hk_json_text_at(entry, "id")) == entry;
 }
 
 static const char *why_no_result(const json_t *result)
@@ -50,11 +45,11 @@ json_t *hk_result_read(const char *path, GError **error)
     json_auto_t *result = hk_json_read(path, error);
     if (!result || (why_no_result(result) && !hk_fail(error, path, "%s", why_no_result(result))))
         return NULL;
-    const json_t *kernels = hk_json_at(result, "kernels");
-    json_auto_t *last =
-        json_incref(hk_json_at(json_array_get(kernels, json_array_size(kernels) - 1), "conditions.set"));
-    if (json_object_del(result, "sweep") == 0)
-        hk_result_filter(result, is_at_size, last);
+    json_auto_t *last_by_id = json_object();
+    HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
+        json_object_set(last_by_id, hk_json_text_at(kernel, "id"), (json_t *)kernel);
+    hk_result_filter(result, is_last_with_id, last_by_id);
+    json_object_del(result, "sweep");
     return g_steal_pointer(&result);
 }
 

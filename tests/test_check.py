@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -171,6 +172,12 @@ class Baselines(CheckTest):
         self.assertIn("compiled cycles +100%", said)
         self.assertIn("differ in compiler", self.check(3, "other.json", *BASELINE[1:]))
 
+    @unittest.skipUnless(shutil.which("gcc") and platform.machine() == "x86_64", "needs gcc for x86-64")
+    def test_a_baseline_of_compiled_code_catches_lost_vectorisation(self):
+        self.start(SCALE, "--compiled")
+        self.write("src/k.c", '__attribute__((optimize("no-tree-vectorize")))\n' + SCALE)
+        self.assertIn("makes scalar code at k.c:4, where it made 256-bit code", self.check(1, *BASELINE))
+
     def test_bad_input(self):
         self.start()
         self.write("cut.json", (self.folder / "perf.json").read_text()[:500])
@@ -269,6 +276,8 @@ class Budgets(CheckTest):
         for status, share in (0, 0.7), (1, 0.69):
             result["kernels"][0]["measured"] = {"share_of_ceiling": share}
             self.assertIn(f"{share:.0%} of its ceiling", self.check(status, self.write("timed.json", json.dumps(result)), *words))
+        result["functions"][0]["measured"] = result["kernels"][0].pop("measured")
+        self.check(1, self.write("timed.json", json.dumps(result)), *words)
 
 
 class Reports(CheckTest):
