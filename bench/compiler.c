@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_ERROR_LINES = 12, OPEN_FOLDERS = 16 };
+enum { MOST_ERROR_LINES = 12 };
 
 typedef enum { IN_C, IN_CXX, IN_FORTRAN } Language;
 

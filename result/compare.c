@@ -158,6 +158,12 @@ static void note_small(const Pair *pair, const HkLoopNest *nest)
             return;
         }
     }
+    if (origins->len == 1 && hk_costly_operations(nest) * nest->iterations >
+                                 hk_costly_operations(old) * old->iterations * (1 + pair->tolerance))
+        hk_finding_say(
+            pair->finding,
+            "the loop at line %d has more divides, roots or libm calls, which its other work hides",
+            hk_nest_line(nest));
     const char *lightest =
         hk_json_at(nest->entry, "lightest_path") ? "lightest_path.cycles.ports" : "cycles.ports";
     double was = hk_json_number_at(old->entry, "lightest_path.cycles.ports"),

@@ -53,6 +53,14 @@ char *hk_cost_words(const char *key, double more)
     return g_strdup_printf("%+.4g B from %s", more, key);
 }
 
+double hk_costly_operations(const HkLoopNest *nest)
+{
+    double count = 0;
+    for (const Kind *kind = costly; kind->path; kind++)
+        count += json_number_value(hk_json_at(nest->entry, kind->path));
+    return count;
+}
+
 static double size_of(const HkLoopNest *nest)
 {
     return hk_json_number_at(nest->entry, "flops") + hk_json_number_at(nest->entry, "loads") +

@@ -18,6 +18,8 @@ bool hk_edits_touch(const HkEdits *edits, int line);
 void hk_explain_costs(const HkLoopNest *nest, const HkEdits *edits, const GPtrArray *origins,
                       json_t *finding);
 HkPlace hk_nest_place(const HkLoopNest *nest, int line);
+/* Its divides, square roots and calls into libm. */
+double hk_costly_operations(const HkLoopNest *nest);
 /* Of "core", "compiled" or a level, as in "3 more cycles" and "+8 B from memory". To be freed. */
 char *hk_cost_words(const char *key, double more);
 

@@ -125,12 +125,25 @@ static double likeness_when_moved(const void *first, const void *second)
     return MAX(hk_item_likeness(a, b), is_telling && hk_item_overlap(a, b, HK_SHAPE) == 1 ? MOVED : 0);
 }
 
-static GPtrArray *unpaired_nests(const GPtrArray *routines)
+/* Whether a loop of its own function that is new, or was edited, holds most of it. */
+static bool is_absorbed(const HkLoopNest *nest)
+{
+    const HkRoutine *later = nest->routine->item.partner;
+    for (guint i = 0; later && i < later->nests->len; i++) {
+        const HkLoopNest *other = later->nests->pdata[i];
+        if ((!other->item.partner || hk_item_overlap(&other->item, other->item.partner, HK_SHAPE) < 1) &&
+            hk_item_share(&nest->item, &other->item) > FUSED)
+            return true;
+    }
+    return false;
+}
+
+static GPtrArray *unpaired_nests(const GPtrArray *routines, bool is_earlier)
 {
     GPtrArray *unpaired = g_ptr_array_new();
     HK_EACH_OF (const HkRoutine, routine, routines)
         HK_EACH_OF (HkLoopNest, nest, routine->nests)
-            if (routine->is_open && !nest->item.partner)
+            if (routine->is_open && !nest->item.partner && !(is_earlier && is_absorbed(nest)))
                 g_ptr_array_add(unpaired, nest);
     return unpaired;
 }
@@ -154,8 +167,8 @@ static void move(GPtrArray *before, HkLoopNest *from, HkLoopNest *to)
 
 static void match_moved(GPtrArray *before, const GPtrArray *after)
 {
-    g_autoptr(GPtrArray) gone = unpaired_nests(before);
-    g_autoptr(GPtrArray) fresh = unpaired_nests(after);
+    g_autoptr(GPtrArray) gone = unpaired_nests(before, true);
+    g_autoptr(GPtrArray) fresh = unpaired_nests(after, false);
     hk_pair_up(gone, fresh, likeness_when_moved, MOVED);
     HK_EACH_OF (HkLoopNest, nest, gone)
         if (nest->item.partner) {

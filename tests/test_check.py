@@ -117,6 +117,18 @@ class Baselines(CheckTest):
         self.write("src/k.c", SCALE)
         self.assertIn("only single iterations are compared", self.check(3, *BASELINE))
 
+    def test_a_fused_loop_is_not_taken_for_a_new_function_like_it(self):
+        second = "    for (long i = 0; i < n; i++)\n        c[i] = s * d[i];\n"
+        both = SCALE.replace("double s", "double s, double *restrict c, double *d")
+        self.start(both.replace("}", second + "}"))
+        self.write("src/k.c", both.replace("b[i];", "b[i], c[i] = s * d[i];") + both.replace("scale", "other").replace("a[i] = s * b", "c[i] = s * d"))
+        self.assertIn("1 new, 1 same", self.check(0, *BASELINE))
+
+    def test_a_divide_that_costs_nothing_is_noted(self):
+        self.start(SCALE.replace("s * b[i]", "__builtin_exp(b[i])"))
+        self.write("src/k.c", SCALE.replace("s * b[i]", "s / __builtin_exp(b[i])"))
+        self.assertIn("which its other work hides", self.check(0, *BASELINE))
+
     def test_what_is_not_new_work(self):
         setup = "void get(double *), note(void);\nvoid setup(double *c)\n{\n    get(c), note();\n    c[1] = 2 * c[0];\n}\n"
         printing = "int puts(const char *);\n" + SCALE.replace("b[i];", 'b[i];\n    for (; n > 0; n--) a[n] = s * puts("");')
