@@ -49,15 +49,15 @@ static double cost_of_branch(const Sum *sum, GPtrArray *nests, size_t depth, con
 {
     g_autoptr(GPtrArray) yes = g_ptr_array_new();
     g_autoptr(GPtrArray) no = g_ptr_array_new();
-    GPtrArray *taken = NULL;
+    bool is_forced = false;
     HK_EACH_OF (HkLoopNest, nest, nests)
         if (json_equal(branch_at(nest, depth), branch)) {
             g_ptr_array_add(holds_at(nest, depth) ? yes : no, nest);
-            taken = nest != sum->through ? taken : holds_at(nest, depth) ? yes : no;
+            is_forced |= nest == sum->through;
             nests->pdata[nest_index] = NULL;
         }
-    if (taken)
-        return cost_within(sum, taken, depth + 1);
+    if (is_forced)
+ return cost_within(sum, holds_at(sum->through, depth) ? yes : no, depth + 1);
     double one = cost_within(sum, yes, depth + 1), other = cost_within(sum, no, depth + 1);
     return isnan(one + other) ? NAN : MAX(one, other);
 }

@@ -39,7 +39,9 @@ class CheckTest(FolderTest):
 
     def git(self, *words, within="."):
         settings = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
-        done = subprocess.run(["git", *settings, *words], cwd=self.folder / within, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            ["git", *settings, *words], cwd=self.folder / within, capture_output=True, text=True, check=True
+        )
         return done.stdout.strip()
 
     def commit(self, within="."):
@@ -64,7 +66,11 @@ class Baselines(CheckTest):
 
     def test_any_saved_result_is_a_baseline(self):
         self.write("src/k.c", SCALE)
-        for words in ["--set", "n=10:1000"], ["--threads", "2", "--cold", "--no-fma", "-ffast-math", "--assume-no-alias"], []:
+        for words in (
+            ["--set", "n=10:1000"],
+            ["--threads", "2", "--cold", "--no-fma", "-ffast-math", "--assume-no-alias"],
+            [],
+        ):
             run("./src", "--machine", "zen3", "-o", "perf.json", *words, cwd=self.folder)
             self.assertIn("on zen3: 1 same", self.check(0, *BASELINE))
         early = self.saved()
@@ -121,7 +127,11 @@ class Baselines(CheckTest):
         second = "    for (long i = 0; i < n; i++)\n        c[i] = s * d[i];\n"
         both = SCALE.replace("double s", "double s, double *restrict c, double *d")
         self.start(both.replace("}", second + "}"))
-        self.write("src/k.c", both.replace("b[i];", "b[i], c[i] = s * d[i];") + both.replace("scale", "other").replace("a[i] = s * b", "c[i] = s * d"))
+        self.write(
+            "src/k.c",
+            both.replace("b[i];", "b[i], c[i] = s * d[i];")
+            + both.replace("scale", "other").replace("a[i] = s * b", "c[i] = s * d"),
+        )
         self.assertIn("1 new, 1 same", self.check(0, *BASELINE))
 
     def test_a_divide_that_costs_nothing_is_noted(self):
@@ -130,16 +140,25 @@ class Baselines(CheckTest):
         self.assertIn("which its other work hides", self.check(0, *BASELINE))
 
     def test_what_is_not_new_work(self):
-        setup = "void get(double *), note(void);\nvoid setup(double *c)\n{\n    get(c), note();\n    c[1] = 2 * c[0];\n}\n"
-        printing = "int puts(const char *);\n" + SCALE.replace("b[i];", 'b[i];\n    for (; n > 0; n--) a[n] = s * puts("");')
-        for old, new in (setup, setup.replace("2 * c[0]", "2 / c[0]")), (printing, printing.replace('puts("")', "a[n]")):
+        setup = (
+            "void get(double *), note(void);\nvoid setup(double *c)\n{\n    get(c), note();\n    c[1] = 2 * c[0];\n}\n"
+        )
+        printing = "int puts(const char *);\n" + SCALE.replace(
+            "b[i];", 'b[i];\n    for (; n > 0; n--) a[n] = s * puts("");'
+        )
+        for old, new in (
+            (setup, setup.replace("2 * c[0]", "2 / c[0]")),
+            (printing, printing.replace('puts("")', "a[n]")),
+        ):
             self.start(old)
             self.write("src/k.c", new)
             self.assertIn(": same", self.check(0, *BASELINE))
 
     def test_a_loop_over_a_new_size_is_slower_only_if_it_repeats_the_work(self):
         self.start()
-        repeated = SCALE.replace("long n,", "long n, long m,").replace("    for", "    for (long j = 0; j < m; j++) for")
+        repeated = SCALE.replace("long n,", "long n, long m,").replace(
+            "    for", "    for (long j = 0; j < m; j++) for"
+        )
         for status, text in (1, repeated.replace("] =", "] +=")), (3, repeated.replace("[i]", "[j * n + i]")):
             self.write("src/k.c", text)
             self.check(status, *BASELINE)
@@ -164,7 +183,9 @@ class Baselines(CheckTest):
         self.assertIn("differ in n", self.check(3, *BASELINE, "--set", "n=200"))
         self.assertIn("differ in threads", self.check(3, *BASELINE, "--threads", "2"))
         self.assertIn("another machine file", self.check(3, *BASELINE, "--machine", "zen3"))
-        self.assertIn("another machine file", self.check(3, *BASELINE, "--machine", self.machine_with_caches((16384, 8))))
+        self.assertIn(
+            "another machine file", self.check(3, *BASELINE, "--machine", self.machine_with_caches((16384, 8)))
+        )
 
     def test_a_weighted_branch_that_moves_leaves_it_undecided(self):
         masked = DIVIDES.replace("a[i] =", "if (b[i] > 0) a[i] =")
@@ -176,7 +197,11 @@ class Baselines(CheckTest):
     def test_compiled_code_is_compared_where_both_sides_have_it(self):
         self.start()
         result = self.saved()
-        for name, compiler, bits, cycles in ("perf", "gcc 12", 256, 0.5), ("scalar", "gcc 12", 0, 1), ("other", "clang 19", 0, 1):
+        for name, compiler, bits, cycles in (
+            ("perf", "gcc 12", 256, 0.5),
+            ("scalar", "gcc 12", 0, 1),
+            ("other", "clang 19", 0, 1),
+        ):
             result["kernels"][0]["compiled"] = {"compiler": compiler, "vector_bits": bits, "cycles": cycles}
             self.write(f"{name}.json", json.dumps(result))
         said = self.check(1, "scalar.json", *BASELINE[1:])
@@ -263,8 +288,12 @@ class Budgets(CheckTest):
         return "--budgets", self.write("budgets.json", json.dumps({"kernels": kernels, **others}))
 
     def test_sizes_and_tolerances_by_function(self):
-        words = self.budget({"function": "scale", "file": "src/k.c", "set": {"n": 64}, "tolerance_percent": 2000},
-                            set={"n": 5, "m": 9}, build=["make", "-j2"], run=["./model"])
+        words = self.budget(
+            {"function": "scale", "file": "src/k.c", "set": {"n": 64}, "tolerance_percent": 2000},
+            set={"n": 5, "m": 9},
+            build=["make", "-j2"],
+            run=["./model"],
+        )
         self.start(SCALE + CLEAR, *words)
         self.assertEqual([kernel["iterations"] for kernel in self.saved()["kernels"]], [64, 9])
         self.check(0, *BASELINE)
@@ -275,7 +304,12 @@ class Budgets(CheckTest):
     def test_limits(self):
         """A copy from memory reads 8 bytes, allocates 8 and writes 8 back."""
         self.write("src/k.c", SCALE)
-        for status, function, limits in (0, "scale", {"traffic.memory": 24}), (1, "scale", {"traffic.memory": 23}), (3, "scale", {"trafic": 1}), (3, "gone", {}):
+        for status, function, limits in (
+            (0, "scale", {"traffic.memory": 24}),
+            (1, "scale", {"traffic.memory": 23}),
+            (3, "scale", {"trafic": 1}),
+            (3, "gone", {}),
+        ):
             self.check(status, "src", *self.budget({"function": function, "at_most": limits}, machine="ivybridge"))
         self.assertIn("nothing to check", self.check(3, "src", *self.budget()))
 
@@ -287,7 +321,9 @@ class Budgets(CheckTest):
         result = self.saved()
         for status, share in (0, 0.7), (1, 0.69):
             result["kernels"][0]["measured"] = {"share_of_ceiling": share}
-            self.assertIn(f"{share:.0%} of its ceiling", self.check(status, self.write("timed.json", json.dumps(result)), *words))
+            self.assertIn(
+                f"{share:.0%} of its ceiling", self.check(status, self.write("timed.json", json.dumps(result)), *words)
+            )
         result["functions"][0]["measured"] = result["kernels"][0].pop("measured")
         self.check(1, self.write("timed.json", json.dumps(result)), *words)
 
@@ -303,7 +339,9 @@ class Reports(CheckTest):
         self.assertIn("| slower | scale | src/a\\|b,\\<c\\>\\&%.c:4 | +1,300% |", (self.folder / "out.md").read_text())
         suite = ElementTree.parse(self.folder / "out.xml").find("testsuite")
         self.assertEqual((suite.get("tests"), suite.get("failures")), ("2", "1"))
-        self.assertEqual([(case.get("file"), len(case.findall("failure"))) for case in suite], [(name, 1), ("src/k.c", 0)])
+        self.assertEqual(
+            [(case.get("file"), len(case.findall("failure"))) for case in suite], [(name, 1), ("src/k.c", 0)]
+        )
         self.assertEqual(self.saved("out.json")["check"]["verdict"], "regression")
         self.check(0, "src", "--baseline", "out.json")
 
@@ -314,7 +352,9 @@ class Reports(CheckTest):
         self.check(0, "--trend", "v1.json", "v2.json", "v3.json", "-o", "trend.gp", *pictures)
         self.assertIn("1 1 1 NaN\n2 14 1 NaN\n3 14 1 NaN\n", (self.folder / "trend.gp").read_text())
         for picture in pictures[1:]:
-            self.assertLessEqual({"v1", "v3", "rescale"}, set(ElementTree.parse(self.folder / picture).getroot().itertext()))
+            self.assertLessEqual(
+                {"v1", "v3", "rescale"}, set(ElementTree.parse(self.folder / picture).getroot().itertext())
+            )
 
 
 class Examples(CheckTest):
@@ -323,14 +363,18 @@ class Examples(CheckTest):
     def shell(self, command, **variables):
         path = f"{Path(PROGRAM).resolve().parent}:{os.environ['PATH']}"
         environment = {**os.environ, "PATH": path, **variables}
-        return subprocess.run(["bash", "-ec", command], cwd=self.folder, env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            ["bash", "-ec", command], cwd=self.folder, env=environment, capture_output=True, text=True
+        )
 
     def run_example(self, name, pattern):
         self.write("src/k.c", SCALE)
         variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": self.commit(), "GITHUB_STEP_SUMMARY": "summary"}
         self.write("src/k.c", DIVIDES)
         self.commit()
-        return [self.shell(command, **variables) for command in re.findall(pattern, (ROOT / "docs/ci" / name).read_text())]
+        return [
+            self.shell(command, **variables) for command in re.findall(pattern, (ROOT / "docs/ci" / name).read_text())
+        ]
 
     def test_github(self):
         gate, summary = self.run_example("github.yml", r"run: (.*)")
@@ -347,8 +391,12 @@ class Examples(CheckTest):
     def test_ctest(self):
         self.write("src/k.c", SCALE)
         example = (ROOT / "docs/ci/ctest.cmake").read_text()
-        self.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.20)\nproject(Model NONE)\nenable_testing()\n{example}")
+        self.write(
+            "CMakeLists.txt", f"cmake_minimum_required(VERSION 3.20)\nproject(Model NONE)\nenable_testing()\n{example}"
+        )
         test = "ctest --test-dir build --output-on-failure"
-        self.assertEqual(self.shell(f"cmake -G Ninja -B build; cmake --build build -t perf-baseline; {test}").returncode, 0)
+        self.assertEqual(
+            self.shell(f"cmake -G Ninja -B build; cmake --build build -t perf-baseline; {test}").returncode, 0
+        )
         self.write("src/k.c", DIVIDES)
         self.assertIn("+1 divide", self.shell(test).stdout)

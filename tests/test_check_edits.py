@@ -3,7 +3,7 @@
 import json
 
 from common import FolderTest, run
-from edits import HARMLESS, REGRESSIONS, C, FORTRAN, edited
+from edits import FORTRAN, HARMLESS, REGRESSIONS, C, edited
 
 SETTINGS = [("ivybridge",), ("zen3", "--set", "n=1003", "--set", "nx=2001", "--set", "ny=2001")]
 
