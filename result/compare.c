@@ -10,8 +10,12 @@
 /* Traffic at a level is taken to be at least this share of L1's, as doubling next to nothing costs nothing.
  * A loop is explained if it makes up this share of a function's growth. */
 static const double LEAST_TRAFFIC = 0.02, LEAST_BLAME = 0.1;
+/* Nor does a short loop of bookkeeping matter: one that is a function's first, or misses a few lines more. */
+static const double FEWEST_CYCLES = 1000, FEWEST_MISSED_BYTES = 4096;
 /* The model's figures have six digits. */
 static const double ROUNDING = 2e-5;
+
+enum { LONGEST_NOTES = 150 };
 
 typedef struct {
     const char *key;
@@ -33,6 +37,17 @@ static bool is_traffic(const char *key)
 static double change_of(double before, double after, double least)
 {
     return after == before ? 0 : (after - before) / MAX(before, least);
+}
+
+static bool is_negligible(const Pair *pair, Figure figure)
+{
+    if (strcmp(figure.key, "compiled") == 0)
+        return figure.before == 0 || figure.after == 0;
+    bool has_loops =
+        pair->new->nests->len > 0 &&
+        json_array_size(hk_json_at(((const HkLoopNest *)pair->new->nests->pdata[0])->entry, "loops")) > 0;
+    return has_loops && is_traffic(figure.key) && strcmp(figure.key, "L1") != 0 &&
+           fabs(figure.after - figure.before) < FEWEST_MISSED_BYTES && figure.before == 0;
 }
 
 static Figure figure_through(const Pair *pair, const char *key, const HkLoopNest *nest)
@@ -85,7 +100,7 @@ static GArray *weigh(const Pair *pair)
     hk_json_set(pair->finding, "figures", json_array());
     HK_EACH_OF (const char, key, pair->keys) {
         Figure figure = worst_figure(pair, key);
-        if (isnan(figure.change) || fabs(figure.change) <= ROUNDING)
+        if (isnan(figure.change) || fabs(figure.change) <= ROUNDING || is_negligible(pair, figure))
             continue;
         add_figure(pair, figure);
         most = MAX(most, figure.change), least = MIN(least, figure.change);
@@ -114,7 +129,7 @@ static GArray *suspects_of(const Pair *pair, const GArray *grown)
     GArray *suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
     HK_EACH_OF (const HkLoopNest, nest, pair->new->nests) {
         Suspect suspect = {nest, 0};
-        for (guint i = 0; i < grown->len; i++) {
+        for (guint i = 0; !nest->is_left_out && i < grown->len; i++) {
             const Figure *figure = &g_array_index(grown, Figure, i);
             suspect.blame =
                 fmax(suspect.blame, growth_of(nest, figure->key) / (figure->after - figure->before));
@@ -143,6 +158,12 @@ static void note_small(const Pair *pair, const HkLoopNest *nest)
             return;
         }
     }
+    if (origins->len == 1 && hk_costly_operations(nest) * nest->iterations >
+                                 hk_costly_operations(old) * old->iterations * (1 + pair->tolerance))
+        hk_finding_say(
+            pair->finding,
+            "the loop at line %d has more divides, roots or libm calls, which its other work hides",
+            hk_nest_line(nest));
     const char *lightest =
         hk_json_at(nest->entry, "lightest_path") ? "lightest_path.cycles.ports" : "cycles.ports";
     double was = hk_json_number_at(old->entry, "lightest_path.cycles.ports"),
@@ -153,6 +174,17 @@ static void note_small(const Pair *pair, const HkLoopNest *nest)
                        hk_nest_line(nest), now, was);
 }
 
+/* What a cache holds depends on the sizes. */
+static void note_assumed(const Pair *pair, const GArray *grown, const HkLoopNest *nest)
+{
+    const char *key = g_array_index(grown, Figure, 0).key;
+    HK_JSON_EACH (text, hk_json_at(nest->entry, "assumptions"))
+        if (is_traffic(key) && strcmp(key, "L1") != 0 && json_is_string(text) &&
+            g_str_has_suffix(json_string_value(text), ", for the traffic and the rates"))
+            hk_finding_say(pair->finding, "it assumes %s; --set gives the real sizes",
+                           json_string_value(text));
+}
+
 static void explain(const Pair *pair, const GArray *grown)
 {
     g_autoptr(GArray) suspects = suspects_of(pair, grown);
@@ -161,16 +193,21 @@ static void explain(const Pair *pair, const GArray *grown)
         const HkLoopNest *nest = suspect->nest;
         g_autoptr(GPtrArray) origins = hk_nest_origins(nest);
         g_autoptr(HkEdits) edits = hk_edits_new(nest, origins);
-        bool matters = nest->iterations * hk_nest_cost(nest, "core") >=
-                       pair->tolerance * hk_routine_cost(pair->new, "core", nest);
-        if (matters && nest->iterations > 0 && pair->tolerance < 1 &&
-            hk_explain_losses(nest, edits, origins, pair->finding))
+        bool matters = nest->iterations > 0 && pair->tolerance < 1 &&
+                       nest->iterations * hk_nest_cost(nest, "core") >=
+                           pair->tolerance * hk_routine_cost(pair->new, "core", nest);
+        if (matters && hk_explain_losses(nest, edits, origins, pair->finding))
             hk_finding_raise(pair->finding, HK_SLOWER);
         if (suspect->blame > 0 && suspect->blame >= LEAST_BLAME * g_array_index(suspects, Suspect, 0).blame)
             hk_explain_costs(nest, edits, origins, pair->finding);
-        else if (grown->len == 0 && nest->item.partner)
+        else if (matters && hk_explain_lost_stride(nest, origins, pair->finding))
+            hk_finding_raise(pair->finding, HK_SLOWER);
+        else if (grown->len == 0 && nest->item.partner &&
+                 strlen(hk_json_text_at(pair->finding, "summary")) < LONGEST_NOTES)
             note_small(pair, nest);
     }
+    if (grown->len > 0 && suspects->len > 0)
+        note_assumed(pair, grown, g_array_index(suspects, Suspect, 0).nest);
 }
 
 static HkPlace place_of(const HkRoutine *routine)
@@ -190,9 +227,16 @@ static void compare_pair(const HkComparison *comparison, const GPtrArray *keys, 
         hk_finding_say(finding, "it was %s", old->name);
     if (!new->is_open) {
         hk_finding_set_change(finding, 0, NAN, NAN);
+    } else if (hk_is_set_up(new)) {
+        if (hk_routine_cost(new, "L1", NULL) + hk_routine_cost(new, "core", NULL) >
+            hk_routine_cost(old, "L1", NULL) + hk_routine_cost(old, "core", NULL))
+            hk_finding_say(finding,
+                           "it grew, but has no loop, and its time goes to callees that are not in reach");
     } else if (hk_doubts_conditions(new, finding)) {
         g_autoptr(GArray) grown = weigh(&pair);
         explain(&pair, grown);
+        if (grown->len == 0 && hk_finding_verdict(finding) == HK_SLOWER) /* by a loss that has no figure */
+            hk_finding_set_change(finding, NAN, NAN, NAN);
     }
     hk_doubts_loops(new, finding);
     hk_doubts_calls(new, pair.tolerance, finding);
@@ -203,10 +247,18 @@ static void compare_pair(const HkComparison *comparison, const GPtrArray *keys, 
         json_array_remove(findings, json_array_size(findings) - 1);
 }
 
+/* A function that could not be analysed has no cost to keep to. */
+static bool was_unanalysed(const HkRoutine *routine)
+{
+    const HkRoutine *old = routine->item.partner;
+    return old && old->nests->len == 0 && json_array_size(old->skipped) > json_array_size(routine->skipped);
+}
+
 static void list_alone(const HkRoutine *routine, HkOutcome verdict, json_t *findings)
 {
-    hk_finding_say(hk_finding_add(findings, "static", place_of(routine), verdict), "%u kernel%s",
-                   routine->nests->len, routine->nests->len == 1 ? "" : "s");
+    hk_finding_say(hk_finding_add(findings, "static", place_of(routine), verdict), "%u kernel%s%s",
+                   routine->nests->len, routine->nests->len == 1 ? "" : "s",
+                   was_unanalysed(routine) ? "; it could not be analysed before" : "");
 }
 
 /* A function that vanished from a file with an error may only have been lost in it. */
@@ -225,12 +277,11 @@ static void list_removed(const HkComparison *comparison, const HkRoutine *routin
     list_alone(routine, HK_REMOVED, findings);
 }
 
-/* A function that could not be analysed has no cost to keep to. */
 static bool has_no_past(const HkRoutine *routine)
 {
     const HkRoutine *old = routine->item.partner;
     return !old || (routine->nests->len > 0 && old->nests->len == 0 &&
-                    json_array_size(old->skipped) > json_array_size(routine->skipped));
+                    (was_unanalysed(routine) || hk_routine_cost(routine, "core", NULL) < FEWEST_CYCLES));
 }
 
 static void compare_routines(const HkComparison *comparison, const GPtrArray *keys, const GPtrArray *olds,

@@ -31,7 +31,8 @@ static int count_below(const HkLoopNest *nest, Proof least)
 static Proof proof_to_keep(const HkLoopNest *nest, const GPtrArray *origins)
 {
     const HkLoopNest *old = nest->item.partner;
-    return origins->len == 1 && fabs(old->iterations - nest->iterations) <= 0.1 * old->iterations &&
+    return origins->len == 1 && !nest->moved_from &&
+                   fabs(old->iterations - nest->iterations) <= 0.1 * old->iterations &&
                    json_array_size(hk_json_at(old->entry, "loops")) ==
                        json_array_size(hk_json_at(nest->entry, "loops"))
                ? PROVED
@@ -58,6 +59,14 @@ static bool explain_loss(const HkLoopNest *nest, const HkEdits *edits, const jso
     return true;
 }
 
+/* A scalar that is carried may be one that only some branches set, or whose declaration is not in reach. That
+ * only matters to a loop that is vectorised or threaded. */
+static bool is_telling(const HkLoopNest *nest, const json_t *loop)
+{
+    return json_array_size(hk_json_at(loop, "dependences")) > 0 || hk_json_at(loop, "directives") ||
+           (loop == inner_loop(nest) && !json_is_true(hk_json_at(nest->entry, "guessed")));
+}
+
 static bool loses_parallelism(const HkLoopNest *nest, const HkEdits *edits, const GPtrArray *origins,
                               json_t *finding)
 {
@@ -74,7 +83,8 @@ static bool loses_parallelism(const HkLoopNest *nest, const HkEdits *edits, cons
             const json_t *old =
                 json_array_get(hk_json_at(((const HkLoopNest *)nest->item.partner)->entry, "loops"), i);
             if (proof_of(json_array_get(loops, i), "parallel_with_clauses") < least &&
-                (!old || proof_of(old, "parallel_with_clauses") >= least))
+                (!old || proof_of(old, "parallel_with_clauses") >= least) &&
+                is_telling(nest, json_array_get(loops, i)))
                 return explain_loss(nest, edits, json_array_get(loops, i),
                                     least == PROVED ? "no longer proved parallel" : "no longer parallel",
                                     "clauses_reason", finding);
@@ -91,6 +101,21 @@ static bool loses_vectors(const HkLoopNest *nest, const HkEdits *edits, const GP
         is_lost &= proof_of(inner_loop(origin), "vectorises") == PROVED;
     return is_lost &&
            explain_loss(nest, edits, inner_loop(nest), "no longer vectorises", "vector_reason", finding);
+}
+
+static bool loses_lanes(const HkLoopNest *nest, const HkEdits *edits, const GPtrArray *origins,
+                        json_t *finding)
+{
+    const char *now = hk_json_text_at(nest->entry, "precision");
+    bool is_lost = strcmp(now, "fp32") != 0 && hk_json_number_at(nest->entry, "flops") > 0;
+    HK_EACH_OF (const HkLoopNest, origin, origins)
+        is_lost &= strcmp(hk_json_text_at(origin->entry, "precision"), "fp32") == 0 &&
+                   proof_of(inner_loop(origin), "vectorises") != DISPROVED;
+    if (is_lost)
+        hk_finding_explain(finding, hk_nest_place(nest, hk_edits_line_of(edits, "convert")),
+                           ": a vector holds half as many", "now %sin double precision",
+                           strcmp(now, "mixed") == 0 ? "partly " : "");
+    return is_lost;
 }
 
 static bool loses_compiled_vectors(const HkLoopNest *nest, const GPtrArray *origins, json_t *finding)
@@ -141,6 +166,18 @@ bool hk_explain_losses(const HkLoopNest *nest, const HkEdits *edits, const GPtrA
         return false;
     bool is_lost =
         loses_parallelism(nest, edits, origins, finding) || loses_vectors(nest, edits, origins, finding);
+    is_lost |= loses_lanes(nest, edits, origins, finding);
     is_lost |= loses_threads(nest, origins, finding);
     return loses_compiled_vectors(nest, origins, finding) || is_lost;
+}
+
+bool hk_explain_lost_stride(const HkLoopNest *nest, const GPtrArray *origins, json_t *finding)
+{
+    const HkLoopNest *old = nest->item.partner;
+    size_t said = json_array_size(hk_json_at(finding, "reasons"));
+    if (old && proof_to_keep(nest, origins) == PROVED && hk_count_irregular(old) == 0 &&
+        hk_count_irregular(nest) > 0 && proof_of(inner_loop(old), "vectorises") == PROVED &&
+        hk_nest_cost(nest, "L2") >= hk_nest_cost(old, "L2"))
+        hk_explain_streams(nest, origins, 1, false, finding);
+    return json_array_size(hk_json_at(finding, "reasons")) > said;
 }
