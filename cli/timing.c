@@ -27,13 +27,13 @@ static HkSizes model_sizes(const Trial *trial)
                      .unit_arena = trial->inputs->sizes.unit_arena};
 }
 
-static const char *why_partial(const Trial *trial, const HkList *kernels, const HkList *skipped)
+static const char *why_partial(const Trial *trial, const HkList *kernels)
 {
     const HkList *unseen = &trial->inputs->unseen;
     if (unseen->count > 0)
         return hk_arena_printf(trial->arena, "the work in %s is not counted, as no body is in reach",
                                hk_list_join(trial->arena, unseen, "and", 5));
-    return trial->why_uncounted ? trial->why_uncounted : hk_call_why_partial(trial->arena, kernels, skipped);
+    return trial->why_uncounted ? trial->why_uncounted : hk_call_why_partial(kernels);
 }
 
 /* An entry of "functions" for a call that took so long, whose kernels are added to a list. */
@@ -60,12 +60,13 @@ static json_t *describe(const Trial *trial, HkRun run, double seconds, json_t *d
         json_array_append(hk_json_at(entry, "kernels"), hk_json_at(added, "id"));
     }
     HkTotals totals = hk_function_totals(&sizes);
-    const char *reason = why_partial(trial, &kernels, &skipped);
+    const char *reason = why_partial(trial, &kernels);
     bool is_counted = !trial->why_uncounted && trial->inputs->unseen.count == 0;
     HkTimedCall call = {run.machine, described, 1,      1, is_counted ? round(totals.flops) : NAN,
                         seconds,     !reason,   "bench"};
     hk_json_set_number(entry, "flops", call.flops);
     hk_json_set_number(entry, "written_flops", is_counted ? round(totals.written_flops) : NAN);
+    hk_json_set_number(entry, "iterations", hk_call_sum(&call, NULL));
     hk_json_set(entry, "bytes", hk_call_bytes(&call));
     hk_json_set_text(entry, "reason", reason ? reason : totals.why_unknown);
     hk_call_place(&call, entry);

@@ -102,7 +102,7 @@ static void mark_kernels(json_t *marks, Extent *extent, const GPtrArray *kernels
 }
 
 /* Beside a GPU, the host's roofs are numbered after the GPU's. */
-static void mark_run(json_t *marks, Extent *extent, const json_t *result)
+static void mark_run(json_t *marks, Extent *extent, const json_t *result, bool has_functions)
 {
     const json_t *levels = hk_json_at(result, "machine.memory"), *host = hk_json_at(result, "host.memory");
     int count = (int)json_array_size(levels);
@@ -112,6 +112,10 @@ static void mark_run(json_t *marks, Extent *extent, const json_t *result)
                           hue_of(host ? host : levels, hk_json_text_at(region, "measured.gbps_level")),
                       hk_words("%s%s", hk_region_title(region),
                                json_is_true(hk_json_at(region, "source.has_branches")) ? " (at most)" : ""));
+    HK_JSON_EACH (function, has_functions ? hk_json_at(result, "functions") : NULL)
+        mark_numbered(marks, extent, function, hk_json_number_at(function, "measured.intensity"),
+                      hue_of(levels, hk_json_text_at(function, "measured.gbps_level")),
+                      hk_timed_title(result, function));
     HK_JSON_EACH (launch, hk_json_at(result, "launches"))
         mark_numbered(marks, extent, launch, hk_json_number_at(launch, "measured.intensity"), count,
                       hk_launch_title(launch));
@@ -197,6 +201,9 @@ static const char *subject_of(const json_t *result, const json_t *lone, size_t m
            launches = json_array_size(hk_json_at(result, "launches"));
     if (lone)
         return hk_kernel_title(lone);
+    if (hk_is_bench(result))
+        return hk_words("%zu of %zu timed functions", marks,
+                        json_array_size(hk_json_at(result, "functions")));
     return hk_words("%zu of %zu %s", marks,
                     hk_is_run(result) ? regions + launches : json_array_size(hk_json_at(result, "kernels")),
                     !regions   ? "kernels"
@@ -279,7 +286,9 @@ const char *hk_plot_roofline(GString *script, const json_t *result)
 {
     const json_t *machine = hk_json_at(result, "machine"), *levels = hk_json_at(machine, "memory"),
                  *host = hk_json_at(result, "host");
-    g_autoptr(GPtrArray) kernels = hk_is_run(result) ? g_ptr_array_new() : hk_rank_kernels(result);
+    bool has_functions = hk_is_bench(result) && json_array_size(hk_json_at(result, "kernels")) > 1;
+    g_autoptr(GPtrArray) kernels =
+        hk_is_run(result) || has_functions ? g_ptr_array_new() : hk_rank_kernels(result);
     const json_t *lone = kernels->len == 1 && hk_json_at(kernels->pdata[0], "ops") ? kernels->pdata[0] : NULL;
     json_auto_t *roofs = json_array(), *peaks = json_array(), *marks = json_array();
     double peak = add_roofs(roofs, peaks, machine, has_single_precision(result, false), host ? "GPU " : "");
@@ -294,7 +303,7 @@ const char *hk_plot_roofline(GString *script, const json_t *result)
         mark_levels(marks, &extent, lone, levels);
     else
         mark_kernels(marks, &extent, kernels, levels);
-    mark_run(marks, &extent, result);
+    mark_run(marks, &extent, result, has_functions);
     json_auto_t *ceilings =
         lone ? own_ceilings(lone, &extent) : machine_ceilings(hk_json_at(machine, "details"), &extent);
     double span =

@@ -32,47 +32,66 @@ static void add_steps(json_t *steps, const json_t *before, const json_t *after, 
             }
 }
 
-static void append_rates(GString *script, const json_t *kernel, const char *name, bool has_flops)
+/* Of a kernel's iteration, or of a timed function's call. */
+static void append_rates(GString *script, const json_t *entry, const char *name, bool has_flops)
 {
-    double work = has_flops ? hk_json_number_at(kernel, "flops") * 1e-9 : 1e-9;
-    g_string_append(script, hk_gnuplot_literal(swept_value(kernel, name)));
-    for (const char *const *rate = (const char *const[]){"ceiling", "prediction", "measured", NULL}; *rate;
-         rate++)
-        g_string_append_printf(
-            script, " %s",
-            hk_gnuplot_literal(work / hk_json_number_at(hk_json_at(kernel, *rate), "seconds_per_iteration")));
+    static const char *const times[][3] = {
+        {"ceiling.seconds_per_iteration", "prediction.seconds_per_iteration",
+         "measured.seconds_per_iteration"},
+        {"ceiling.seconds", "prediction.seconds", "measured.seconds_per_call"}};
+    bool is_call = hk_json_at(entry, "seconds") != NULL;
+    double work = 1e-9 * (has_flops ? hk_json_number_at(entry, "flops")
+                          : is_call ? hk_json_number_at(entry, "iterations")
+                                    : 1);
+    g_string_append(script, hk_gnuplot_literal(swept_value(entry, name)));
+    for (size_t i = 0; i < G_N_ELEMENTS(times[0]); i++)
+        g_string_append_printf(script, " %s",
+                               hk_gnuplot_literal(work / hk_json_number_at(entry, times[is_call][i])));
     g_string_append_c(script, '\n');
+}
+
+static const char *series_of(const json_t *result, const json_t *entry)
+{
+    return hk_is_bench(result) ? hk_timed_title(result, entry) : hk_json_text_at(entry, "id");
+}
+
+static json_t *steps_of_first(const json_t *kernels, const char *name)
+{
+    json_t *steps = json_array();
+    const json_t *before = json_array_get(kernels, 0);
+    HK_JSON_EACH (kernel, kernels)
+        if (json_equal(hk_json_at(kernel, "id"), hk_json_at(before, "id")) &&
+            swept_value(kernel, name) > swept_value(before, name)) {
+            add_steps(steps, before, kernel, name);
+            before = kernel;
+        }
+    return steps;
 }
 
 const char *hk_plot_sweep(GString *script, const json_t *result)
 {
-    const json_t *kernels = hk_json_at(result, "kernels");
+    const json_t *entries = hk_json_at(result, hk_is_bench(result) ? "functions" : "kernels");
     const char *name = hk_swept_name(result);
     bool has_flops = true;
-    HK_JSON_EACH (kernel, kernels)
-        has_flops &= hk_json_number_at(kernel, "flops") > 0;
-    json_auto_t *names = json_array(), *steps = json_array();
+    HK_JSON_EACH (entry, entries)
+        has_flops &= hk_json_number_at(entry, "flops") > 0;
+    json_auto_t *names = json_array(), *steps = steps_of_first(hk_json_at(result, "kernels"), name);
     g_autoptr(GHashTable) plotted = g_hash_table_new(g_str_hash, g_str_equal);
     g_string_append(script, "$rates << END\n");
-    HK_JSON_EACH (first, kernels) {
-        if ((json_array_size(names) >= HK_MOST_PLOTTED && !hk_json_at(first, "measured")) ||
-            !g_hash_table_add(plotted, (char *)hk_json_text_at(first, "id")))
+    HK_JSON_EACH (first, entries) {
+        const char *series = series_of(result, first);
+        if ((json_array_size(names) >= HK_MOST_PLOTTED && !hk_is_bench(result)) ||
+            !g_hash_table_add(plotted, (char *)series))
             continue;
-        const json_t *before = NULL;
-        bool is_measured = false;
-        HK_JSON_EACH (kernel, kernels) {
-            if (!json_equal(hk_json_at(kernel, "id"), hk_json_at(first, "id")))
-                continue;
-            append_rates(script, kernel, name, has_flops);
-            is_measured |= hk_json_at(kernel, "measured") != NULL;
-            if (before && json_array_size(names) == 0)
-                add_steps(steps, before, kernel, name);
-            before = kernel;
-        }
+        HK_JSON_EACH (entry, entries)
+            if (strcmp(series_of(result, entry), series) == 0)
+                append_rates(script, entry, name, has_flops);
         g_string_append(script, "\n\n");
-        hk_json_add(names, json_pack("{si ss}", "is_measured", is_measured, "kernel_name",
-                                     hk_words("%s, line %.0f", hk_json_text_at(first, "function"),
-                                              hk_json_number_at(first, "line"))));
+        hk_json_add(names, json_pack("{si ss}", "is_measured", hk_is_bench(result), "kernel_name",
+                                     hk_is_bench(result)
+                                         ? series
+                                         : hk_words("%s, line %.0f", hk_json_text_at(first, "function"),
+                                                    hk_json_number_at(first, "line"))));
     }
     g_string_append(script, "END\n");
     hk_gnuplot_text(script, "title",

@@ -1,4 +1,5 @@
-/* One row a kernel, or a region or shape of launch, as CSV for programs and as Markdown for people. */
+/* One row a kernel, a timed function, a region or a shape of launch, as CSV for programs and as Markdown for
+ * people. */
 #include "reports/report.h"
 
 #include <string.h>
@@ -45,12 +46,36 @@ static const char *const launch_columns[] = {"function",
                                              "ceiling.from",
                                              NULL};
 
-static const char *const measured_columns[] = {"measured.seconds_per_iteration",
+static const char *const function_columns[] = {"file",
+                                               "name",
+                                               "line",
+                                               "conditions.set",
+                                               "conditions.threads",
+                                               "conditions.ranks",
+                                               "conditions.compiler",
+                                               "conditions.cflags",
+                                               "iterations",
+                                               "flops",
+                                               "bytes.L1",
+                                               "bytes.L2",
+                                               "bytes.L3",
+                                               "bytes.memory",
+                                               "seconds.best",
+                                               "seconds.median",
+                                               "seconds.spread",
                                                "measured.gflops",
                                                "measured.gbps",
                                                "measured.gbps_level",
+                                               "measured.intensity",
                                                "measured.share_of_ceiling",
-                                               "measured.from",
+                                               "measured.flops_per_joule",
+                                               "prediction.seconds",
+                                               "prediction.gflops",
+                                               "ceiling.seconds",
+                                               "ceiling.gflops",
+                                               "ceiling.bound",
+                                               "warnings",
+                                               "reason",
                                                NULL};
 static const char *const region_columns[] = {"name",
                                              "parent",
@@ -143,12 +168,8 @@ static GPtrArray *columns_for(const json_t *result)
         add_columns(columns, region_columns);
     if (json_array_size(hk_json_at(result, "launches")) > 0)
         add_columns(columns, launch_columns);
-    if (columns->len == 0) {
-        add_columns(columns, kernel_columns);
-        HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
-            if (hk_json_at(kernel, "measured"))
-                add_columns(columns, measured_columns);
-    }
+    if (columns->len == 0)
+        add_columns(columns, hk_is_bench(result) ? function_columns : kernel_columns);
     g_ptr_array_add(columns, NULL);
     return columns;
 }
@@ -163,8 +184,9 @@ GBytes *hk_report_table(const json_t *result, const char *format, const char *pa
     append_row(text, columns, NULL, is_csv);
     for (size_t i = 0; !is_csv && columns[i]; i++)
         g_string_append(text, columns[i + 1] ? "|---" : "|---|\n");
-    for (const char *const *list = hk_is_run(result) ? (const char *const[]){"regions", "launches", NULL}
-                                                     : (const char *const[]){"kernels", NULL};
+    for (const char *const *list =
+             hk_is_run(result) ? (const char *const[]){"regions", "launches", NULL}
+                               : (const char *const[]){hk_is_bench(result) ? "functions" : "kernels", NULL};
          *list; list++)
         HK_JSON_EACH (row, hk_json_at(result, *list))
             append_row(text, columns, row, is_csv);

@@ -14,7 +14,7 @@ double hk_call_sum(const HkTimedCall *call, const char *path)
     HK_JSON_EACH (kernel, call->kernels)
         sum += hk_json_number_at(kernel, "iterations") == 0
                    ? 0
-                   : hk_json_number_at(kernel, path) * hk_json_number_at(kernel, "iterations");
+                   : (path ? hk_json_number_at(kernel, path) : 1) * hk_json_number_at(kernel, "iterations");
     return sum * call->passes;
 }
 
@@ -79,12 +79,8 @@ void hk_call_place(const HkTimedCall *call, json_t *entry)
                         call->from);
 }
 
-const char *hk_call_why_partial(HkArena *arena, const HkList *kernels, const HkList *skipped)
+const char *hk_call_why_partial(const HkList *kernels)
 {
-    HK_EACH (const HkSkipped, loop, *skipped)
-        if (loop->is_numeric)
-            return hk_arena_printf(arena, "the loop at %s:%d is not analysed, as %s", loop->at.file->path,
-                                   loop->at.line, loop->reason);
     HK_EACH (const HkKernel, kernel, *kernels)
         if (kernel->why_uncounted)
             return kernel->why_uncounted;

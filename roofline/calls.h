@@ -14,11 +14,12 @@ typedef struct {
     const char *from; /* "bench" or "region" */
 } HkTimedCall;
 
-/* The sum over the kernels of a figure for one iteration, for one thread's part in a call. */
+/* The sum over the kernels of a figure for one iteration, for one thread's part in a call. With no path, of
+ * the iterations. */
 double hk_call_sum(const HkTimedCall *call, const char *path);
 /* By level. */
 json_t *hk_call_bytes(const HkTimedCall *call);
 /* Sets the entry's "ceiling", "prediction" and "measured", and the "measured" of a lone kernel. */
 void hk_call_place(const HkTimedCall *call, json_t *entry);
-/* Why some of the work of a flow is in none of its kernels, or is not counted; or NULL. */
-const char *hk_call_why_partial(HkArena *arena, const HkList *kernels, const HkList *skipped);
+/* Why a list of HkKernel does not add up to a call; or NULL. */
+const char *hk_call_why_partial(const HkList *kernels);

@@ -1,7 +1,7 @@
 #include "roofline/regions.h"
 
 #include "analyzer/program.h"
-#include "result/measured.h"
+#include "roofline/calls.h"
 #include "roofline/describe.h"
 #include "roofline/passes.h"
 
@@ -92,29 +92,23 @@ static void describe_kernels(Join *join)
         g_clear_pointer(&scopes[kind], hk_scope_free);
 }
 
-/* Over the kernels, for one thread's part in a call. */
-static double sum_over(const Join *join, const char *path)
+static HkTimedCall call_of(const Join *join)
 {
-    double sum = json_array_size(join->kernels) > 0 ? 0 : NAN;
-    HK_JSON_EACH (kernel, join->kernels)
-        sum += hk_json_number_at(kernel, path) * hk_json_number_at(kernel, "iterations");
-    return sum * join->passes;
-}
-
-static int copies_of(const Join *join)
-{
-    return join->is_shared ? 1 : join->threads;
+    return (HkTimedCall){join->request->run.machine,
+                         join->kernels,
+                         join->passes,
+                         join->is_shared ? 1 : join->threads,
+                         NAN,
+                         hk_json_number_at(join->region, "seconds.mean"),
+                         .from = "region"};
 }
 
 static const char *why_no_traffic(const Join *join)
 {
     if (join->work->totals.why_unknown && (isnan(join->work->iterations) || join->work->kernels.count == 0))
         return join->work->totals.why_unknown;
-    HK_EACH (const HkKernel, kernel, join->work->kernels)
-        if (kernel->why_uncounted)
-            return kernel->why_uncounted;
-    return join->work->kernels.count == 0 ? "it holds no loop whose source is in reach"
-                                          : join->work->why_unsized;
+    const char *why_partial = hk_call_why_partial(&join->work->kernels);
+    return why_partial ? why_partial : join->work->why_unsized;
 }
 
 /* Output, clocks, memory and messages take time, but are not taken to hide arithmetic. */
@@ -162,26 +156,20 @@ static void describe_basis(const Join *join, json_t *source)
 }
 
 /* Statements between the loops count too, where the source gives the trips of all. */
-static json_t *describe_source(const Join *join, const HkMarked *marked)
+static json_t *describe_source(const Join *join, const HkMarked *marked, HkTimedCall *call)
 {
     const char *why_not = why_no_traffic(join);
     double flops =
-        isnan(join->work->iterations) ? join->work->totals.flops * join->passes : sum_over(join, "flops");
+        isnan(join->work->iterations) ? join->work->totals.flops * join->passes : hk_call_sum(call, "flops");
     json_t *source =
         json_pack("{so si}", "file", hk_json_text(marked->at.file->path), "line", marked->at.line);
     describe_basis(join, source);
     if (flops == 0 && json_array_size(hk_json_at(source, "unseen")) > 0)
         flops = NAN, why_not = "its work is in callees whose bodies are not in reach; name their source";
     flops = flops == 0 && join->work->kernels.count == 0 ? NAN : flops;
-    hk_json_set_number(source, "flops", round(flops * copies_of(join) * 1e3) / 1e3);
-    json_t *bytes = hk_json_set(source, "bytes", json_object());
-    const HkMachine *machine = join->request->run.machine;
-    for (const HkLevel *level = machine->levels; level < machine->levels + machine->level_count; level++)
-        hk_json_set_number(
-            bytes, level->name,
-            why_not ? NAN
-                    : round(copies_of(join) *
-                            sum_over(join, hk_arena_printf(join->arena, "traffic.%s", level->name))));
+    call->flops = round(flops * call->copies * 1e3) / 1e3, call->is_whole = !why_not;
+    hk_json_set_number(source, "flops", call->flops);
+    hk_json_set(source, "bytes", hk_call_bytes(call));
     if (why_not && g_str_has_suffix(why_not, "depends on data"))
         why_not =
             hk_arena_printf(join->arena, "%s; give it a region of its own, and pass how often", why_not);
@@ -189,60 +177,12 @@ static json_t *describe_source(const Join *join, const HkMarked *marked)
     return source;
 }
 
-/* The loops run one after another, and the one that must take longest names the bound. */
-static json_t *describe_ceiling(const Join *join, double flops)
-{
-    double seconds = sum_over(join, "ceiling.seconds_per_iteration"), longest = -1;
-    const char *bound = NULL;
-    HK_JSON_EACH (kernel, join->kernels) {
-        double own = hk_json_number_at(kernel, "ceiling.seconds_per_iteration") *
-                     hk_json_number_at(kernel, "iterations");
-        if (own > longest)
-            longest = own, bound = hk_json_text_at(kernel, "ceiling.bound");
-    }
-    return hk_json_at(join->region, "reason") || !(seconds > 0)
-               ? json_null()
-               : json_pack("{so so ss}", "seconds", hk_describe_figure(seconds), "gflops",
-                           hk_describe_figure(flops / seconds * 1e-9), "bound", bound);
-}
-
-/* The bandwidth is that of the furthest level to which more than a trickle goes. */
-static json_t *describe_measured(const Join *join, const json_t *source)
-{
-    const HkMachine *machine = join->request->run.machine;
-    const json_t *all = hk_json_at(source, "bytes");
-    const HkLevel *level = &machine->levels[machine->level_count - 1];
-    while (level > machine->levels &&
-           !(hk_json_number_at(all, level->name) > 2e-4 * hk_json_number_at(all, machine->levels[0].name)))
-        level--;
-    double seconds = hk_json_number_at(join->region, "seconds.mean"),
-           flops = hk_json_number_at(source, "flops"), bytes = hk_json_number_at(all, level->name);
-    return json_pack(
-        "{so so ss? so so ss? ss?}", "gflops", hk_describe_figure(flops / seconds * 1e-9), "gbps",
-        hk_describe_figure(bytes / seconds * 1e-9), "gbps_level", isnan(bytes) ? NULL : level->name,
-        "intensity", hk_describe_figure(flops / bytes), "share_of_ceiling",
-        hk_describe_figure(hk_json_number_at(join->region, "ceiling.seconds") / seconds), "flops_from",
-        isnan(flops) ? NULL : "source", "bytes_from", isnan(bytes) ? NULL : "source");
-}
-
 static void place(const Join *join, const HkMarked *marked)
 {
-    json_t *region = join->region, *source = hk_json_set(region, "source", describe_source(join, marked)),
-           *lone = json_array_size(join->kernels) == 1 ? json_array_get(join->kernels, 0) : NULL;
-    double expected = sum_over(join, "prediction.seconds_per_iteration"),
-           flops = hk_json_number_at(source, "flops");
-    hk_json_set_number(region, "cores", join->cores);
-    bool has_ceiling = !json_is_null(hk_json_set(region, "ceiling", describe_ceiling(join, flops)));
-    hk_json_set(region, "prediction",
-                has_ceiling ? json_pack("{so so}", "seconds", hk_describe_figure(expected), "gflops",
-                                        hk_describe_figure(flops / expected * 1e-9))
-                            : json_null());
-    hk_json_set(region, "measured", describe_measured(join, source));
-    if (lone && has_ceiling)
-        hk_measured_set(lone,
-                        hk_json_number_at(region, "seconds.mean") / join->passes /
-                            hk_json_number_at(lone, "iterations"),
-                        "region");
+    HkTimedCall call = call_of(join);
+    hk_json_set(join->region, "source", describe_source(join, marked, &call));
+    hk_json_set_number(join->region, "cores", join->cores);
+    hk_call_place(&call, join->region);
 }
 
 /* Threads that share a loop each pass its whole formula, or else each its own part. */

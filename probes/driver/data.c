@@ -49,12 +49,32 @@ static void add_run(int node, char *address, int64_t first, int64_t count)
     state->runs[state->run_count++] = (Run){address, index, count, 1, 0};
 }
 
-static bool keeps(int node, const char *address, int64_t bytes)
+/* A counting build knows no initialisers, so the timed run leaves it what they gave, in the current folder.
+ */
+static bool hand_over(int node, char *address, size_t bytes, bool is_kept)
 {
-    for (int64_t i = 0; hk_nodes[node].may_be_kept && i < bytes; i++)
-        if (address[i])
-            return state_of(node)->is_kept = true;
-    return false;
+    char name[32];
+    (void)snprintf(name, sizeof name, "hk_kept_%d", node);
+    FILE *file = fopen(name, hk_plan.only_counts ? "rb" : "wb");
+    if (file && hk_plan.only_counts)
+        is_kept |= fread(address, bytes, 1, file) == 1;
+    else if (file && is_kept)
+        (void)fwrite(address, bytes, 1, file);
+    if (file)
+        (void)fclose(file);
+    return is_kept;
+}
+
+static bool keeps(int node, char *address, int64_t bytes)
+{
+    bool is_kept = false;
+    if (!hk_nodes[node].may_be_kept)
+        return false;
+    for (int64_t i = 0; i < bytes && !is_kept; i++)
+        is_kept = address[i] != 0;
+    return state_of(node)->is_kept = hk_nodes[node].kind == HK_NODE_POINTER
+                                         ? is_kept
+                                         : hand_over(node, address, (size_t)bytes, is_kept);
 }
 
 static bool is_number(const HkPlanNode *node)
