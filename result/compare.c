@@ -34,6 +34,11 @@ static bool is_traffic(const char *key)
     return strcmp(key, "core") != 0 && strcmp(key, "compiled") != 0;
 }
 
+static bool is_beyond_l1(const char *key)
+{
+ return is_traffic(key) && strcmp(key, "L1") != 0;
+}
+
 static double change_of(double before, double after, double least)
 {
     return after == before ? 0 : (after - before) / MAX(before, least);
@@ -46,7 +51,7 @@ static bool is_negligible(const Pair *pair, Figure figure)
     bool has_loops =
         pair->new->nests->len > 0 &&
         json_array_size(hk_json_at(((const HkLoopNest *)pair->new->nests->pdata[0])->entry, "loops")) > 0;
-    return has_loops && is_traffic(figure.key) && strcmp(figure.key, "L1") != 0 &&
+    return has_loops && is_beyond_l1(figure.key) &&
            fabs(figure.after - figure.before) < FEWEST_MISSED_BYTES && figure.before == 0;
 }
 
@@ -92,6 +97,17 @@ static void add_figure(const Pair *pair, Figure figure)
                           hk_json_number(figure.change)));
 }
 
+/* A fused loop keeps more rows at once, so it may trade traffic at one cache for less at the next. */
+static bool is_price_of_fusion(const Pair *pair, guint key_index)
+{
+ const char *key = pair->keys->pdata[key_index];
+ bool has_fused = false;
+ HK_EACH_OF (const HkLoopNest, nest, pair->old->nests)
+ has_fused |= nest->kin != NULL;
+ return has_fused && is_beyond_l1(key) && key_index + 1 < pair->keys->len &&
+ figure_through(pair, pair->keys->pdata[key_index + 1], NULL).change < -pair->tolerance;
+}
+
 /* Gives the finding its figures, its change and its verdict. Returns those that grew past the tolerance. */
 static GArray *weigh(const Pair *pair)
 {
@@ -103,7 +119,9 @@ static GArray *weigh(const Pair *pair)
         if (isnan(figure.change) || fabs(figure.change) <= ROUNDING || is_negligible(pair, figure))
             continue;
         add_figure(pair, figure);
-        most = MAX(most, figure.change), least = MIN(least, figure.change);
+        if (figure.change > 0 && is_price_of_fusion(pair, key_index))
+ continue;
+ most = MAX(most, figure.change), least = MIN(least, figure.change);
         if (figure.change > pair->tolerance + ROUNDING)
             g_array_append_val(grown, figure);
     }
@@ -179,7 +197,7 @@ static void note_assumed(const Pair *pair, const GArray *grown, const HkLoopNest
 {
     const char *key = g_array_index(grown, Figure, 0).key;
     HK_JSON_EACH (text, hk_json_at(nest->entry, "assumptions"))
-        if (is_traffic(key) && strcmp(key, "L1") != 0 && json_is_string(text) &&
+        if (is_beyond_l1(key) && json_is_string(text) &&
             g_str_has_suffix(json_string_value(text), ", for the traffic and the rates"))
             hk_finding_say(pair->finding, "it assumes %s; --set gives the real sizes",
                            json_string_value(text));
@@ -239,7 +257,7 @@ static void compare_pair(const HkComparison *comparison, const GPtrArray *keys, 
             hk_finding_set_change(finding, NAN, NAN, NAN);
     }
     hk_doubts_loops(new, finding);
-    hk_doubts_calls(new, pair.tolerance, finding);
+    hk_weigh_outside(new, pair.tolerance, finding);
     const json_t *line = hk_json_at(json_array_get(hk_json_at(finding, "reasons"), 0), "line");
     if (line)
         json_object_set(finding, "line", (json_t *)line);

@@ -57,7 +57,7 @@ static double cost_of_branch(const Sum *sum, GPtrArray *nests, size_t depth, con
             nests->pdata[nest_index] = NULL;
         }
     if (is_forced)
- return cost_within(sum, holds_at(sum->through, depth) ? yes : no, depth + 1);
+        return cost_within(sum, holds_at(sum->through, depth) ? yes : no, depth + 1);
     double one = cost_within(sum, yes, depth + 1), other = cost_within(sum, no, depth + 1);
     return isnan(one + other) ? NAN : MAX(one, other);
 }

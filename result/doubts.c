@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A smaller total is of the statements around loops that only move data. */
-enum { FEWEST_TELLING_FLOPS = 100 };
-
 /* The first key that both have and differ in; or NULL. */
 static const char *differing_key(const json_t *a, const json_t *b, const char *ignored)
 {
@@ -104,13 +101,6 @@ bool hk_is_set_up(const HkRoutine *routine)
     return count_unseen(old, &last) >= (hk_json_number_at(old->entry, "flops") > 0 ? 2 : 1);
 }
 
-static void doubt(json_t *finding, HkPlace place, const char *what, const char *why)
-{
-    g_autofree char *effect = g_strconcat(": ", why, NULL);
-    hk_finding_explain(finding, place, effect, "%s", what);
-    hk_finding_raise(finding, HK_UNSURE);
-}
-
 static void doubt_pair(const HkLoopNest *nest, json_t *finding)
 {
     g_autoptr(GPtrArray) origins = hk_nest_origins(nest);
@@ -121,16 +111,16 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
         more_unseen -= count_unseen(origin, &unseen);
     more_unseen += count_unseen(nest, &unseen);
     if (more_unseen > 0 && !hk_is_set_up(nest->routine))
-        doubt(finding, hk_nest_place(nest, 0), "a new call", unseen);
+        hk_finding_doubt(finding, hk_nest_place(nest, 0), "a new call", unseen);
     if (nest->may_run_more)
-        doubt(finding, hk_nest_place(nest, 0), "only single iterations are compared",
+        hk_finding_doubt(finding, hk_nest_place(nest, 0), "only single iterations are compared",
               "their number rests on a size that one side lacks; give it with --set");
     if (isnan(hk_nest_cost(nest, "core") + hk_nest_cost(nest, "L1") + hk_nest_cost(old, "core") +
               hk_nest_cost(old, "L1") + nest->iterations + old->iterations))
-        doubt(finding, hk_nest_place(nest, 0), "unknown cost",
+        hk_finding_doubt(finding, hk_nest_place(nest, 0), "unknown cost",
               "one of the results lacks the cycles or the traffic");
     if (hk_json_at(old->entry, "compiled.cycles") && !hk_json_at(nest->entry, "compiled.cycles"))
-        doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare",
+        hk_finding_doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare",
               hk_json_at(nest->entry, "compiled_unknown") ? hk_json_text_at(nest->entry, "compiled_unknown")
                                                           : "only the earlier side has it");
     if (!hk_json_at(old->entry, "compiled.cycles") && hk_json_at(nest->entry, "compiled.cycles"))
@@ -165,7 +155,7 @@ static bool doubt_skipped(const HkRoutine *routine, int missing, json_t *finding
             count_with_reason(routine->skipped, loop) <= count_with_reason(old->skipped, loop))
             continue;
         if (missing > 0)
-            doubt(finding, place, "can no longer be analysed", said = reason);
+            hk_finding_doubt(finding, place, "can no longer be analysed", said = reason);
         else if (json_is_true(hk_json_at(loop, "numeric")))
             hk_finding_say(finding, "the loop at line %d is not analysed: %s", place.line, said = reason);
     }
@@ -205,53 +195,5 @@ void hk_doubts_loops(const HkRoutine *routine, json_t *finding)
     } else if (hk_finding_verdict(finding) != HK_SLOWER) { /* what is left out is no saving */
         hk_finding_set_change(finding, NAN, NAN, NAN);
         json_object_del(finding, "figures");
-    }
-}
-
-typedef struct {
-    int count, depth;
-    int line; /* of the last of the deepest */
-} Calls;
-
-static Calls calls_to(const HkRoutine *routine, const json_t *name)
-{
-    Calls calls = {0};
-    HK_JSON_EACH (call, hk_json_at(routine->totals, "calls"))
-        if (json_equal(hk_json_at(call, "function"), name)) {
-            int depth = (int)json_integer_value(hk_json_at(call, "depth"));
-            calls.count++;
-            if (depth >= calls.depth)
-                calls.depth = depth, calls.line = (int)json_integer_value(hk_json_at(call, "line"));
-        }
-    return calls;
-}
-
-/* What a callee costs depends on its arguments, so only the exact totals that sizes give can fail a caller.
- */
-void hk_doubts_calls(const HkRoutine *routine, double tolerance, json_t *finding)
-{
-    const HkRoutine *old = routine->item.partner;
-    double before = hk_json_number_at(old->totals, "flops"),
-           after = hk_json_number_at(routine->totals, "flops");
-    HK_JSON_EACH (call, hk_json_at(old->totals, "calls") ? hk_json_at(routine->totals, "calls") : NULL) {
-        const json_t *name = hk_json_at(call, "function");
-        Calls was = calls_to(old, name), now = calls_to(routine, name);
-        bool is_deeper = was.count > 0 && now.depth > was.depth;
-        if ((now.count <= was.count && !is_deeper) ||
-            now.line != json_integer_value(hk_json_at(call, "line")))
-            continue;
-        HkPlace place = {routine->name, routine->file, now.line};
-        g_autofree char *what = g_strdup_printf(is_deeper ? "%s(), which has loops, is called in more loops"
-                                                          : "one more call to %s(), which has loops,",
-                                                json_string_value(name)),
-                        *effect = g_strdup_printf(": %.4g FLOPs in all, up from %.4g", after, before);
-        if (after > MAX(before * (1 + tolerance), FEWEST_TELLING_FLOPS)) {
-            hk_finding_explain(finding, place, effect, "%s", what);
-            hk_finding_raise(finding, HK_SLOWER);
-        } else if (isnan(before + after) && is_deeper) {
-            doubt(finding, place, what, "give the sizes with --set, and --function, to add up its work");
-        } else if (isnan(before + after)) {
-            hk_finding_say(finding, "%s at line %d is not added up", what, now.line);
-        }
     }
 }

@@ -12,5 +12,5 @@ bool hk_is_set_up(const HkRoutine *routine);
 bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding);
 /* Loops that are new, gone or no longer understood. */
 void hk_doubts_loops(const HkRoutine *routine, json_t *finding);
-/* Work in callees with loops. */
-void hk_doubts_calls(const HkRoutine *routine, double tolerance, json_t *finding);
+/* outside.c: work in callees with loops, and between loops. */
+void hk_weigh_outside(const HkRoutine *routine, double tolerance, json_t *finding);

@@ -65,6 +65,13 @@ void hk_finding_raise(json_t *finding, HkOutcome verdict)
         hk_json_set_text(finding, "verdict", names[verdict]);
 }
 
+void hk_finding_doubt(json_t *finding, HkPlace place, const char *what, const char *why)
+{
+    g_autofree char *effect = g_strconcat(": ", why, NULL);
+    hk_finding_explain(finding, place, effect, "%s", what);
+    hk_finding_raise(finding, HK_UNSURE);
+}
+
 HkOutcome hk_findings_conclude(json_t *result, const json_t *findings, const char *against)
 {
     json_t *check = hk_json_set(result, "check", json_object()),

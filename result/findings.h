@@ -25,6 +25,8 @@ void hk_finding_say(json_t *finding, const char *format, ...) G_GNUC_PRINTF(2, 3
 void hk_finding_explain(json_t *finding, HkPlace place, const char *effect, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 void hk_finding_raise(json_t *finding, HkOutcome verdict);
+/* Adds a reason, and makes it at least undecided. */
+void hk_finding_doubt(json_t *finding, HkPlace place, const char *what, const char *why);
 
 /* Puts the findings into a result, the worst first, and sums them up in "check".
  * Returns HK_SLOWER, HK_UNSURE or HK_SAME. */

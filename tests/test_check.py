@@ -139,6 +139,21 @@ class Baselines(CheckTest):
         self.write("src/k.c", SCALE.replace("s * b[i]", "s / __builtin_exp(b[i])"))
         self.assertIn("which its other work hides", self.check(0, *BASELINE))
 
+    def test_fusion_may_trade_traffic_at_one_cache_for_less_at_the_next(self):
+        """Four rows of 8,008 bytes fit in 32 KiB, and five do not."""
+        head = "void f(int n, double a[restrict][1001], double b[restrict][1001], double c[restrict][1001])\n{\n"
+        loops = "for (int j = 1; j < 1000; j++) for (int i = 0; i < 1001; i++)\n"
+        first, second = "b[j][i] = a[j - 1][i] + a[j][i] + a[j + 1][i];\n", "c[j][i] += b[j][i];\n"
+        self.start(head + loops + first + loops + second + "}")
+        self.write("src/k.c", head + loops + "{" + first + second + "}}")
+        self.assertIn("L2 bytes +", self.check(0, *BASELINE))
+
+    def test_work_between_loops_counts_where_the_sizes_are_given(self):
+        nest = SCALE.replace("    for", "    for (int j = 0; j < 1000; j++, s = s * 2)\n    for")
+        self.start(nest, "--set", "n=20")
+        self.write("src/k.c", nest.replace("s * 2", "s * s / 3"))
+        self.assertIn("22000 FLOPs in all, up from 21000", self.check(1, *BASELINE))
+
     def test_what_is_not_new_work(self):
         setup = (
             "void get(double *), note(void);\nvoid setup(double *c)\n{\n    get(c), note();\n    c[1] = 2 * c[0];\n}\n"
