@@ -70,9 +70,11 @@ static bool parse(Run *run, char **words, GError **error)
     if (run->sample < 0)
         return hk_fail(error, "habakkuk", "--sample is negative; give the number of a launch, or 0");
     return !(arguments->request.swept || arguments->functions || arguments->request.line ||
-             arguments->profile || arguments->request.run.registers || arguments->request.run.shared_bytes) ||
+             arguments->profile || arguments->models_compiled || arguments->request.run.registers ||
+             arguments->request.run.shared_bytes) ||
            hk_fail(error, "habakkuk",
-                   "a run takes no sweep, --function, --line, --profile, --registers or --shared-bytes; "
+                   "a run takes no sweep, --function, --line, --profile, --compiled, --registers or "
+                   "--shared-bytes; "
                    "leave it out");
 }
 
@@ -206,6 +208,8 @@ static void place_regions(Run *run, json_t *result, const char *machine_key)
     HK_JSON_EACH (region, hk_json_at(result, "regions"))
         model->threads = (int)fmax(model->threads, hk_json_number_at(region, "cores"));
     hk_json_set(result, machine_key, hk_describe_machine(model));
+    if (json_array_size(hk_json_at(result, "kernels")) > 0)
+        hk_warn_of_unused(&arguments.request.options);
 }
 
 static bool holds_cuda(const char *word)
@@ -214,10 +218,10 @@ static bool holds_cuda(const char *word)
     bool is_program =
         path && g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
     g_autoptr(GMappedFile) file = is_program ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    for (const char *const *sign = (const char *const[]){".nv_fatbin", "libcudart.so", "libcuda.so", NULL};
+    for (const char *const *sign = (const char *const[]){".nv_fatbin", "libcudart.so", NULL};
          file && g_mapped_file_get_length(file) > 0 && *sign; sign++)
         if (memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), *sign, strlen(*sign)))
-            return !strstr(path, "mpirun") && !strstr(path, "mpiexec");
+            return true;
     return false;
 }
 
@@ -243,9 +247,9 @@ static void explain_absence(const Run *run, json_t *result, bool has_regions)
                            ? ", as this copy was built without CUDA 13 and CUPTI"
                            : ": the program launched none, or did not exit normally");
     else if (!has_regions)
-        hk_result_note(result,
-                       "nothing was measured: the program entered no region, or did not exit normally. Mark "
-                       "regions with HK_REGION_BEGIN and HK_REGION_END from habakkuk.h");
+        hk_result_note(
+            result, "nothing was measured: the program entered no region and launched no CUDA kernel, or did "
+                    "not exit normally. Mark regions with HK_REGION_BEGIN and HK_REGION_END from habakkuk.h");
 }
 
 static json_t *result_of(Run *run, const json_t *records)
