@@ -1,5 +1,7 @@
 #include "bench/duel.h"
 
+#include "bench/neighbours.h"
+
 #include <math.h>
 
 /* Student's t at 99% for 8 copies. */
@@ -7,8 +9,9 @@ static const double STUDENT = 3.4995;
 /* A change must pass the tolerance, and its interval stay above the tolerance less the margin. No change is
  * an interval below the tolerance plus the reach. */
 static const double MARGIN = 0.01, REACH = 0.02;
-/* Above this a neighbour is taking the core or its bandwidth, and what holds now need not hold without it. */
-static const double MOST_NOISE = 0.20;
+/* A neighbour can add the same wait to both sides, which shrinks a change and makes no noise, so it is looked
+ * for both in the runs and on the cores. */
+static const double MOST_NOISE = 0.20, MOST_BUSY = 0.25;
 enum { FEWEST_ROUNDS = 3 };
 G_STATIC_ASSERT(HK_DUEL_COPIES == 8);
 
@@ -16,13 +19,18 @@ typedef struct {
     const HkDuel *duel;
     GRand *random;
     GArray *ratios[HK_DUEL_COPIES]; /* logarithms of the later side's time over the earlier's */
-    double start;
+    double start, neighbours_at_start;
     HkDuelResult result;
 } Match;
 
 static double now(const HkDuel *duel)
 {
     return duel->clock ? duel->clock(duel->data) : (double)g_get_monotonic_time() * 1e-6;
+}
+
+static double neighbours(const HkDuel *duel)
+{
+    return duel->neighbours ? duel->neighbours(duel->data) : hk_neighbours_seconds();
 }
 
 static int by_value(const void *a, const void *b)
@@ -65,13 +73,20 @@ static void estimate(Match *match)
     match->result.low = expm1(mean - half_width);
     match->result.high = expm1(mean + half_width);
     match->result.noise = noise_about(match, mean);
+    match->result.busy =
+        (neighbours(match->duel) - match->neighbours_at_start) / (now(match->duel) - match->start);
+}
+
+static bool is_disturbed(const HkDuelResult *result)
+{
+    return result->noise > MOST_NOISE || result->busy > MOST_BUSY;
 }
 
 static HkOutcome judge(const HkDuelResult *result, double tolerance)
 {
-    double least = MAX(tolerance - MARGIN, MARGIN);
+    double least = MAX(tolerance - MARGIN, MARGIN), beyond = 2 * MAX(result->noise, MOST_NOISE);
     /* A change far beyond the noise stands, however loud that is. */
-    if (result->noise > MOST_NOISE && result->low < 2 * result->noise && result->high > -2 * result->noise)
+    if (is_disturbed(result) && result->low < beyond && result->high > -beyond)
         return HK_UNSURE;
     if (result->change > tolerance)
         return result->low > least ? HK_SLOWER : HK_UNSURE;
@@ -87,8 +102,8 @@ static const char *run_pair(Match *match, int copy)
     double spent = now(duel) - match->start, seconds[2];
     if (match->result.pairs > 0 && spent + 2 * spent / match->result.pairs > duel->budget_seconds)
         return match->result.pairs < HK_DUEL_COPIES ? "too few runs fit in the time; give it a smaller size"
-               : match->result.noise > MOST_NOISE
-                   ? "the machine is too noisy; run it when nothing else does"
+               : is_disturbed(&match->result)
+                   ? "the machine is too busy; run it when nothing else does"
                    : "the interval is too wide to tell; run it on a quieter machine";
     bool is_later = g_rand_boolean(match->random);
     for (int turn = 0; turn < 2; turn++, is_later = !is_later) {
@@ -136,7 +151,8 @@ static void fight(Match *match)
 HkDuelResult hk_duel(const HkDuel *duel)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(duel->seed);
-    Match match = {duel, random, {0}, now(duel), {HK_UNSURE, NULL, NAN, NAN, NAN, NAN}};
+    Match match = {duel,      random,           {0},
+                   now(duel), neighbours(duel), {HK_UNSURE, NULL, NAN, NAN, NAN, NAN, NAN}};
     for (int copy = 0; copy < HK_DUEL_COPIES; copy++)
         match.ratios[copy] = g_array_new(FALSE, FALSE, sizeof(double));
     fight(&match);

@@ -36,7 +36,7 @@ static bool is_traffic(const char *key)
 
 static bool is_beyond_l1(const char *key)
 {
- return is_traffic(key) && strcmp(key, "L1") != 0;
+    return is_traffic(key) && strcmp(key, "L1") != 0;
 }
 
 static double change_of(double before, double after, double least)
@@ -100,12 +100,12 @@ static void add_figure(const Pair *pair, Figure figure)
 /* A fused loop keeps more rows at once, so it may trade traffic at one cache for less at the next. */
 static bool is_price_of_fusion(const Pair *pair, guint key_index)
 {
- const char *key = pair->keys->pdata[key_index];
- bool has_fused = false;
- HK_EACH_OF (const HkLoopNest, nest, pair->old->nests)
- has_fused |= nest->kin != NULL;
- return has_fused && is_beyond_l1(key) && key_index + 1 < pair->keys->len &&
- figure_through(pair, pair->keys->pdata[key_index + 1], NULL).change < -pair->tolerance;
+    const char *key = pair->keys->pdata[key_index];
+    bool has_fused = false;
+    HK_EACH_OF (const HkLoopNest, nest, pair->old->nests)
+        has_fused |= nest->kin != NULL;
+    return has_fused && is_beyond_l1(key) && key_index + 1 < pair->keys->len &&
+           figure_through(pair, pair->keys->pdata[key_index + 1], NULL).change < -pair->tolerance;
 }
 
 /* Gives the finding its figures, its change and its verdict. Returns those that grew past the tolerance. */
@@ -120,8 +120,8 @@ static GArray *weigh(const Pair *pair)
             continue;
         add_figure(pair, figure);
         if (figure.change > 0 && is_price_of_fusion(pair, key_index))
- continue;
- most = MAX(most, figure.change), least = MIN(least, figure.change);
+            continue;
+        most = MAX(most, figure.change), least = MIN(least, figure.change);
         if (figure.change > pair->tolerance + ROUNDING)
             g_array_append_val(grown, figure);
     }

@@ -114,15 +114,16 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
         hk_finding_doubt(finding, hk_nest_place(nest, 0), "a new call", unseen);
     if (nest->may_run_more)
         hk_finding_doubt(finding, hk_nest_place(nest, 0), "only single iterations are compared",
-              "their number rests on a size that one side lacks; give it with --set");
+                         "their number rests on a size that one side lacks; give it with --set");
     if (isnan(hk_nest_cost(nest, "core") + hk_nest_cost(nest, "L1") + hk_nest_cost(old, "core") +
               hk_nest_cost(old, "L1") + nest->iterations + old->iterations))
         hk_finding_doubt(finding, hk_nest_place(nest, 0), "unknown cost",
-              "one of the results lacks the cycles or the traffic");
+                         "one of the results lacks the cycles or the traffic");
     if (hk_json_at(old->entry, "compiled.cycles") && !hk_json_at(nest->entry, "compiled.cycles"))
         hk_finding_doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare",
-              hk_json_at(nest->entry, "compiled_unknown") ? hk_json_text_at(nest->entry, "compiled_unknown")
-                                                          : "only the earlier side has it");
+                         hk_json_at(nest->entry, "compiled_unknown")
+                             ? hk_json_text_at(nest->entry, "compiled_unknown")
+                             : "only the earlier side has it");
     if (!hk_json_at(old->entry, "compiled.cycles") && hk_json_at(nest->entry, "compiled.cycles"))
         hk_finding_say(finding, "compiled code is not compared where the earlier side has none");
     if (nest->moved_from)

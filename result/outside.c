@@ -47,7 +47,8 @@ static void weigh_calls(const HkRoutine *routine, double tolerance, json_t *find
             hk_finding_explain(finding, place, effect, "%s", what);
             hk_finding_raise(finding, HK_SLOWER);
         } else if (isnan(before + after) && is_deeper) {
-            hk_finding_doubt(finding, place, what, "give the sizes with --set, and --function, to add up its work");
+            hk_finding_doubt(finding, place, what,
+                             "give the sizes with --set, and --function, to add up its work");
         } else if (isnan(before + after)) {
             hk_finding_say(finding, "%s at line %d is not added up", what, now.line);
         }
@@ -71,12 +72,15 @@ static bool has_own_work_alone(const HkRoutine *routine)
 static void weigh_statements(const HkRoutine *routine, double tolerance, json_t *finding)
 {
     const HkRoutine *old = routine->item.partner;
-    double before = hk_json_number_at(old->totals, "flops"), after = hk_json_number_at(routine->totals, "flops");
-    if (!has_own_work_alone(old) || !has_own_work_alone(routine) || kernel_flops(routine) != kernel_flops(old) ||
+    double before = hk_json_number_at(old->totals, "flops"),
+           after = hk_json_number_at(routine->totals, "flops");
+    if (!has_own_work_alone(old) || !has_own_work_alone(routine) ||
+        kernel_flops(routine) != kernel_flops(old) ||
         !(after > before * (1 + tolerance) + FEWEST_TELLING_FLOPS))
         return;
     hk_finding_explain(finding, (HkPlace){routine->name, routine->file, routine->line}, "",
-                       "%.0f FLOPs in all, up from %.0f, by work outside the innermost loops of the function", after, before);
+                       "%.0f FLOPs in all, up from %.0f, by work outside the innermost loops of the function",
+                       after, before);
     hk_finding_raise(finding, HK_SLOWER);
 }
 

@@ -10,11 +10,12 @@ enum { TRIALS = 1000 };
 
 typedef struct {
     double slowdown, run_seconds;
-    double jitter;     /* the standard deviation of a run */
-    double busy_share; /* of the runs, which a neighbour makes up to twice as long */
-    double drift;      /* of the machine's speed, in a second */
+    double jitter;      /* the standard deviation of a run */
+    double busy_share;  /* of the runs, which a neighbour makes up to twice as long */
+    double drift;       /* of the machine's speed, in a second */
+    double steady_wait; /* that a neighbour on the core adds to each run, in seconds */
     GRand *random;
-    double now, bias[2][HK_DUEL_COPIES];
+    double now, waited, bias[2][HK_DUEL_COPIES];
     int runs[2][HK_DUEL_COPIES], later_first;
 } Machine;
 
@@ -36,13 +37,19 @@ static double time_run(bool is_later, int copy, void *data)
         seconds *= 1 + g_rand_double(machine->random);
     machine->later_first += is_later && machine->runs[1][copy] == machine->runs[0][copy];
     machine->runs[is_later][copy]++;
-    machine->now += seconds;
-    return seconds;
+    machine->waited += machine->steady_wait;
+    machine->now += seconds + machine->steady_wait;
+    return seconds + machine->steady_wait;
 }
 
 static double read_clock(void *machine)
 {
     return ((Machine *)machine)->now;
+}
+
+static double read_waits(void *machine)
+{
+    return ((Machine *)machine)->waited;
 }
 
 /* Copies of one binary differ steadily, by up to 3.4%. */
@@ -51,7 +58,8 @@ static HkDuelResult run_duel(Machine *machine, guint32 seed)
     g_autoptr(GRand) random = machine->random = g_rand_new_with_seed(seed);
     for (int i = 0; i < 2 * HK_DUEL_COPIES; i++)
         machine->bias[i % 2][i / 2] = g_rand_double_range(random, -0.017, 0.017);
-    return hk_duel(&(HkDuel){time_run, machine, 0.02, HK_DUEL_SECONDS, seed + TRIALS, read_clock});
+    return hk_duel(
+        &(HkDuel){time_run, machine, 0.02, HK_DUEL_SECONDS, seed + TRIALS, read_clock, read_waits});
 }
 
 typedef struct {
@@ -106,6 +114,14 @@ static void a_busy_neighbour_leaves_it_undecided(void **state)
     assert_in_range(tally(busy, 3).verdicts[HK_SLOWER], TRIALS * 99 / 100, TRIALS);
 }
 
+static void a_steady_wait_does_not_hide_a_slowdown(void **state)
+{
+    (void)state;
+    Machine busy = shared;
+    busy.steady_wait = 2 * busy.run_seconds;
+    assert_int_equal(tally(busy, 0.05).verdicts[HK_UNSURE], TRIALS);
+}
+
 static void copies_rotate_and_order_is_random(void **state)
 {
     (void)state;
@@ -134,7 +150,7 @@ static void every_format_shows_the_interval(void **state)
 {
     (void)state;
     json_auto_t *result = hk_result_new(json_pack("{ss}", "name", "host")), *findings = json_array();
-    hk_duel_finding(&(HkDuelResult){HK_SLOWER, NULL, 0.05, 0.04, 0.06, 0.01, 24, 0.4},
+    hk_duel_finding(&(HkDuelResult){HK_SLOWER, NULL, 0.05, 0.04, 0.06, 0.01, 0, 24, 0.4},
                     (HkPlace){"f", "k.c", 3}, findings);
     assert_int_equal(hk_findings_conclude(result, findings, "HEAD"), HK_SLOWER);
     const char *const expected[][2] = {
@@ -155,6 +171,7 @@ int main(void)
     const struct CMUnitTest tests[] = {cmocka_unit_test(identical_code_raises_no_alarm),
                                        cmocka_unit_test(five_per_cent_is_seen_either_way),
                                        cmocka_unit_test(a_busy_neighbour_leaves_it_undecided),
+                                       cmocka_unit_test(a_steady_wait_does_not_hide_a_slowdown),
                                        cmocka_unit_test(copies_rotate_and_order_is_random),
                                        cmocka_unit_test(long_and_failed_runs_decide_nothing),
                                        cmocka_unit_test(every_format_shows_the_interval)};
