@@ -35,6 +35,15 @@ static double split_cycles(Record record, const char *name, const char *aligned,
            share;
 }
 
+/* The probe reads one element in eight, and counts them all. */
+static void add_strided(json_t *levels, Record record)
+{
+    HK_JSON_EACH (sample, record.samples)
+        if (strcmp(hk_json_text_at(sample, "name"), "columns") == 0)
+            set_cycles(json_array_get(levels, (size_t)json_integer_value(hk_json_at(sample, "level"))),
+                       "strided_cycles", 8 * record.clock_hz / hk_json_number_at(sample, "rate"));
+}
+
 void hk_add_hazards(json_t *machine, const json_t *samples)
 {
     Record record = {samples, hk_json_number_at(machine, "clock_ghz") * 1e9};
@@ -42,6 +51,7 @@ void hk_add_hazards(json_t *machine, const json_t *samples)
            multiply = round(cycles_of(record, "latency", "mul", 0));
     HK_JSON_EACH (width, hk_json_at(machine, "vector_bits"))
         bits = MIN(json_number_value(width), USUAL_BITS);
+    add_strided(hk_json_at(machine, "memory"), record);
     json_auto_t *cycles = json_object();
     set_cycles(cycles, "split_load", split_cycles(record, "unaligned_load", "load", bits, line_bytes));
     set_cycles(cycles, "split_store", split_cycles(record, "unaligned_store", "store", bits, line_bytes));

@@ -131,6 +131,7 @@ static bool read_levels(HkMachine *machine, const char *where, GError **error)
                            .is_duplex = json_is_true(json_object_get(item, "duplex")),
                            .overlaps = json_is_true(json_object_get(item, "overlaps")),
                            .bytes_per_cycle = number_or(item, "bytes_per_cycle", 0),
+                           .strided_cycles = number_or(item, "strided_cycles", 0),
                            .gbps = json_object_get(item, "gbps"),
                            .read_gbps = json_object_get(item, "read_gbps")};
         if (is_last ? strcmp(level->name, "memory") != 0 : level->size_bytes == 0)

@@ -31,6 +31,7 @@ typedef struct {
     bool is_duplex;         /* moves loads and write-backs at the same time */
     bool overlaps;          /* its transfers run beside those of the other levels */
     double bytes_per_cycle; /* of the link to the level before; 0 if not given */
+    double strided_cycles;  /* for a line that is not next to the last; 0 if not given */
     const json_t *gbps, *read_gbps;
 } HkLevel;
 

@@ -5,7 +5,7 @@
 #include "machine/kernels.h"
 #include "machine/vector.h"
 
-enum { STEPS = 8, PLACES = 64, LONG_CHAIN = 512 };
+enum { STEPS = 8, PLACES = 64, LONG_CHAIN = 512, ROWS = 1000, LINE_ELEMENTS = 8 };
 
 #if HK_BITS && !HK_SINGLE
 typedef int64_t Indices __attribute__((vector_size(HK_BITS / 8)));
@@ -104,4 +104,18 @@ INLINE bool long_chains(const HkJob *job)
         }
     }
     return is_near(value, 3, 0);
+}
+
+/* Down the columns of a matrix, a cache line at a time, so that no prefetcher that follows a row helps. */
+INLINE bool columns(const HkJob *job)
+{
+    size_t lines = job->count / LINE_ELEMENTS,
+           rows = lines < ROWS * ROWS ? (size_t)sqrt((double)lines) : ROWS, width = (lines / rows - 1) | 1;
+    const volatile int64_t *matrix = (const int64_t *)job->read[0];
+    int64_t bits = 0;
+    for (int64_t left = job->repeats; left > 0; left--)
+        for (size_t column = 0; column < width; column++)
+            for (size_t row = 0; row < rows; row++)
+                bits |= matrix[(row * width + column) * LINE_ELEMENTS];
+    return bits == matrix[0];
 }

@@ -30,15 +30,18 @@ INLINE bool divider(const HkJob *job, bool is_root, bool is_chain)
 /* The arguments run from 0.2 to 0.7. */
 INLINE bool library(const HkJob *job, double (*reference)(double), bool is_chain)
 {
-    Vector zero = splat(0), result = zero, exponent = splat(1.3);
-    double argument = 0;
-    for (int64_t left = job->repeats; left > 0; left--) {
-        argument = 0.2 + (double)(left & 15) / 32;
-        Vector x = is_chain ? splat(argument) + zero * result : splat(argument);
-        result = reference ? ((Vector(*)(Vector))job->function)(x)
-                           : ((Vector(*)(Vector, Vector))job->function)(x, exponent);
+    enum { ARGUMENTS = 16 };
+    Vector zero = splat(0), result = zero, exponent = splat(1.3), arguments[ARGUMENTS];
+    void (*function)(void) = job->function;
+    for (int i = 0; i < ARGUMENTS; i++)
+        arguments[i] = splat(0.2 + i / (2.0 * ARGUMENTS));
+    for (uint64_t left = (uint64_t)job->repeats; left > 0; left--) {
+        Vector x = is_chain ? arguments[left % ARGUMENTS] + zero * result : arguments[left % ARGUMENTS];
+        result =
+            reference ? ((Vector(*)(Vector))function)(x) : ((Vector(*)(Vector, Vector))function)(x, exponent);
     }
-    return is_near(result, reference ? reference(argument) : pow(argument, 1.3), 1e-5);
+    double last = LANE(arguments[1], 0);
+    return is_near(result, reference ? reference(last) : pow(last, 1.3), 1e-5);
 }
 
 INLINE Vector read_at(const HkJob *job, const Real *array, size_t i, int gathers, bool by_instruction)
@@ -164,7 +167,8 @@ static bool count_cycles(const HkJob *job)
     TIMED(X, throughput, unaligned_load, unaligned(job, false), PLACES) TIMED(X, throughput, unaligned_store, unaligned(job, true), PLACES)
 #else
 #define HAZARDS(X) TIMED(X, latency, store_to_load, store_to_load(job), STEPS) \
-    TIMED(X, throughput, integer_load, integer_loads(job), PLACES) TIMED(X, throughput, long_chain, long_chains(job), LONG_CHAIN)
+    TIMED(X, throughput, integer_load, integer_loads(job), PLACES) TIMED(X, throughput, long_chain, long_chains(job), LONG_CHAIN) \
+    X(columns, "stream", "columns", columns(job), .reads = 1)
 #endif
 
 #define DEFINE(function, kind, name, body, ...) static bool run_##function(const HkJob *job) { return body; }
