@@ -1,5 +1,7 @@
 #include "analyzer/ir.h"
 
+#include "support/names.h"
+
 #include <string.h>
 
 const HkType hk_type_void = {.kind = HK_TYPE_VOID, .size_bytes = 1};
@@ -224,12 +226,25 @@ HkStmt *hk_stmt_add(HkArena *arena, HkList *stmts, HkStmtKind kind, HkPosition a
 
 bool hk_function_is_called(const HkFunction *function, const char *name)
 {
-    if (function->is_fortran)
-        return g_ascii_strcasecmp(function->name, name) == 0;
-    size_t length = strlen(name);
-    for (const char *start = function->name; start;
-         start = strstr(start, "::") ? strstr(start, "::") + 2 : NULL)
-        if (strncmp(start, name, length) == 0 && strchr("<(", start[length]))
-            return true;
-    return false;
+    return hk_name_means(name, function->name, function->is_fortran);
+}
+
+HkStmt *hk_function_wrap_in_loop(HkArena *arena, HkFunction *function, const HkVar *counter,
+                                 const HkExpr *first, const HkExpr *end)
+{
+    HkList around = {0};
+    HkPosition at = function->at;
+    const HkExpr *place = hk_expr_var(arena, at, counter);
+    HkStmt *start = hk_stmt_add(arena, &around, HK_STMT_ASSIGN, at),
+           *loop = hk_stmt_add(arena, &around, HK_STMT_LOOP, at),
+           *step = hk_stmt_add(arena, &loop->step, HK_STMT_ASSIGN, at);
+    start->target = step->target = place;
+    start->value = first;
+    step->value = hk_expr_arithmetic(arena, HK_OP_ADD, place, hk_expr_int(arena, at, &hk_type_index, 1));
+    loop->value = hk_expr_arithmetic(arena, HK_OP_LT, place, end);
+    loop->body = function->body;
+    hk_stmt_add(arena, &around, HK_STMT_LABEL, at)->label = loop->label = HK_NEW(arena, HkLabel);
+    hk_list_add(arena, &function->loops, loop);
+    function->body = around;
+    return loop;
 }

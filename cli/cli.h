@@ -6,10 +6,14 @@
 #include "roofline/analyse.h"
 #include "support/headers.h"
 
-enum { HK_EXIT_DONE = 0, HK_EXIT_BAD_INPUT = 2 };
+enum { HK_EXIT_DONE = 0, HK_EXIT_REGRESSION = 1, HK_EXIT_BAD_INPUT = 2, HK_EXIT_UNDECIDED = 3 };
 
 /* analyse.c. Returns the exit status, having printed whatever went wrong. */
 int hk_command_analyse(char **words);
+/* Of each --set and --taken that the analysis had no use for. */
+void hk_warn_of_unused(const HkOptions *options);
+/* check.c */
+int hk_command_check(char **words);
 /* machine.c */
 int hk_command_machine(char **words);
 /* run.c */
@@ -56,12 +60,23 @@ HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *
 void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                       const GPtrArray *paths, json_t *result, HkFindings *findings);
 
+/* marked.c */
+/* Joins each of the result's regions to its source, or gives it the "reason" that it is not. */
+void hk_join_regions(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
+                     const GPtrArray *paths, json_t *result);
+/* Adds the source files that lie beside those that the regions were compiled from, or else in this folder. */
+void hk_guess_region_sources(GPtrArray *paths, const json_t *regions);
+
 /* compiled.c. Never NULL: a listing that cannot be used has a `fault`, and if the user can mend that, there
  * is an error too. */
 struct HkListing *hk_listing_for(const HkCompilerSetup *setup, const HkMachine *machine, const HkUnit *unit,
                                  GError **error);
 
 /* sources.c */
+bool hk_is_source(const char *path);
+/* The flags, with each folder and file in them replaced by what `path_for` gives, which is freed. */
+GStrv hk_flags_with_paths(const char *const *words, char *(*path_for)(const char *path, const void *data),
+                          const void *data);
 /* Adds a file, or the source files under a folder in the order of their names. All that a folder holds
  * goes into `headers`. */
 bool hk_sources_add(GPtrArray *paths, HkHeaders *headers, const char *input, GError **error);
