@@ -1,7 +1,9 @@
-/* The ceiling, which no code from this source can beat, and the prediction, which is the time to expect. */
-#include "roofline/compiled/compiled.h"
+/* The ceiling, which no code from this source can beat, and the in-core time of the code that compilers
+ * usually make. */
+#include "roofline/model.h"
 
 #include <math.h>
+#include <string.h>
 
 /* What starting and leaving an inner loop costs. */
 enum { LOOP_START_CYCLES = 4 };
@@ -87,23 +89,6 @@ static int usable_threads(HkScope *scope, const HkKernel *kernel)
     return threads > 1 && kernel->loop->stmt && !hk_scope_threaded_loop(scope, kernel->loop) ? 1 : threads;
 }
 
-/* Seconds for one rank's threads to move the bytes, while every other rank does the same. */
-static double transfer_seconds(const HkRun *run, int level, HkTransfer bytes, int threads)
-{
-    const HkLevel *far = &run->machine->levels[level];
-    double moved = far->is_duplex ? MAX(bytes.loaded, bytes.written) : bytes.loaded + bytes.written;
-    return moved * hk_run_ranks(run) / hk_level_gbps(far, far->gbps, threads * hk_run_ranks(run)) * 1e-9;
-}
-
-/* What comes from memory goes past a victim cache, not through it. */
-static HkTransfer served_by(const HkMachine *machine, const HkTransfer *levels, int level)
-{
-    HkTransfer bytes = levels[level];
-    if (machine->levels[level].is_victim && level + 1 < machine->level_count)
-        bytes.loaded = MAX(bytes.loaded - levels[level + 1].loaded, 0);
-    return bytes;
-}
-
 static void find_core_ceilings(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
                                HkCeiling *ceiling)
 {
@@ -132,6 +117,22 @@ static void find_core_ceilings(HkScope *scope, const HkKernel *kernel, const HkT
     }
 }
 
+/* Whether compilers may turn it into a call to memset or memcpy. */
+static bool is_library_move(const HkKernel *kernel)
+{
+    HK_EACH (const HkNode, node, kernel->all_arms->nodes) {
+        const HkValue *stored = node->store ? node->store->value : NULL;
+        bool moves = node->work == HK_WORK_LOAD || node->work == HK_WORK_STORE;
+        if ((moves ? node->stride != HK_STRIDE_UNIT || node->is_masked : node->work != HK_WORK_NONE) ||
+            (stored &&
+             !(stored->kind == HK_VALUE_REAL
+                   ? stored->real == 0
+                   : stored->kind == HK_VALUE_INT || (stored->kind == HK_VALUE_LOAD && stored->loops))))
+            return false;
+    }
+    return kernel->loop->stmt != NULL;
+}
+
 HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic)
 {
     const HkMachine *machine = scope->run->machine;
@@ -139,9 +140,12 @@ HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic 
     find_core_ceilings(scope, kernel, traffic, &ceiling);
     ceiling.seconds = ceiling.core_seconds =
         ceiling.widths[ceiling.best_width].cycles / machine->clock_ghz * 1e-9 / ceiling.threads;
+    HkTransfer least[HK_MOST_LEVELS];
+    memcpy(least, traffic->least, sizeof least);
+    if (is_library_move(kernel))
+        hk_bypass_caches(machine, least, ceiling.threads * hk_run_ranks(scope->run));
     for (int level = 1; level < machine->level_count; level++) {
-        ceiling.level_seconds[level] =
-            transfer_seconds(scope->run, level, served_by(machine, traffic->least, level), ceiling.threads);
+        ceiling.level_seconds[level] = hk_transfer_seconds(scope->run, least, level, ceiling.threads);
         if (ceiling.level_seconds[level] > ceiling.seconds)
             ceiling.seconds = ceiling.level_seconds[level], ceiling.level = level;
     }
@@ -191,8 +195,8 @@ static double expected_cycles(const HkBuild *build, const HkKernel *kernel, HkPr
                    lanes);
 }
 
-static void predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
-                         HkPrediction *prediction)
+void hk_predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
+                     HkPrediction *prediction)
 {
     const HkMachine *machine = scope->run->machine;
     HkBuild build = hk_run_build(scope->run);
@@ -219,76 +223,4 @@ static void predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic
         }
     }
     prediction->core_cycles = cycles + (trips > 0 ? LOOP_START_CYCLES / trips : 0);
-}
-
-/* One core's cycles: transfers that do not overlap add up, and the longest of what is left wins. */
-static double combine(const HkMachine *machine, const HkTransfer *levels, HkPrediction *prediction)
-{
-    double longest = prediction->core_cycles, sum = 0;
-    for (int level = 0; level < machine->level_count; level++) {
-        const HkLevel *far = &machine->levels[level];
-        HkTransfer bytes = served_by(machine, levels, level);
-        double rate =
-            far->bytes_per_cycle
-                ? far->bytes_per_cycle
-                : hk_level_gbps(far, far->gbps, far->size_bytes ? 1 : machine->cores) / machine->clock_ghz;
-        if (level > 0)
-            prediction->level_cycles[level] =
-                (far->is_duplex ? MAX(bytes.loaded, bytes.written) : bytes.loaded + bytes.written) / rate;
-        sum += far->overlaps ? 0 : prediction->level_cycles[level];
-        longest = MAX(longest, MAX(sum, prediction->level_cycles[level]));
-    }
-    return longest;
-}
-
-/* Cores scale until a level's bandwidth is used up. Reads alone get less of it than a mix does. */
-static double seconds_on(const HkRun *run, const HkTransfer *levels, double cycles, int threads)
-{
-    const HkMachine *machine = run->machine;
-    double seconds = cycles / machine->clock_ghz * 1e-9 / threads;
-    for (int level = 1; level < machine->level_count; level++) {
-        const HkLevel *far = &machine->levels[level];
-        HkTransfer bytes = served_by(machine, levels, level);
-        seconds = MAX(seconds, transfer_seconds(run, level, bytes, threads));
-        if (far->read_gbps)
-            seconds =
-                MAX(seconds, bytes.loaded * hk_run_ranks(run) /
-                                 hk_level_gbps(far, far->read_gbps, threads * hk_run_ranks(run)) * 1e-9);
-    }
-    return seconds;
-}
-
-HkPrediction hk_prediction_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
-                              const HkCeiling *ceiling, const HkCompiled *compiled)
-{
-    const HkRun *run = scope->run;
-    const HkMachine *machine = run->machine;
-    HkPrediction prediction = {0};
-    if (compiled)
-        prediction = (HkPrediction){compiled->version.vector_bits, compiled->cycles, {compiled->load_cycles}};
-    else
-        predict_core(scope, kernel, traffic, &prediction);
-    prediction.worst_seconds =
-        MAX(seconds_on(run, traffic->worst, combine(machine, traffic->worst, &prediction), ceiling->threads),
-            ceiling->seconds);
-    double cycles = combine(machine, traffic->expected, &prediction);
-    prediction.seconds = MAX(seconds_on(run, traffic->expected, cycles, ceiling->threads), ceiling->seconds);
-    int cores = machine->cores / hk_run_ranks(run), memory = machine->level_count - 1;
-    double saturated = transfer_seconds(run, memory, traffic->expected[memory], cores);
-    for (int threads = 1; threads <= cores; threads++) {
-        double seconds = seconds_on(run, traffic->expected, cycles, threads);
-        hk_list_add(scope->arena, &prediction.scaling, hk_arena_copy(scope->arena, &seconds, sizeof seconds));
-        if (!prediction.saturating_cores && seconds <= 1.1 * saturated)
-            prediction.saturating_cores = threads;
-    }
-    return prediction;
-}
-
-double hk_stream_seconds(const HkMachine *machine, const HkTransfer *levels)
-{
-    const HkLevel *first = machine->levels;
-    HkPrediction prediction = {.level_cycles = {(levels->loaded + levels->written) /
-                                                hk_level_gbps(first, first->gbps, 1) * machine->clock_ghz}};
-    return seconds_on(&(HkRun){machine, .threads = 1, .ranks = 1}, levels,
-                      combine(machine, levels, &prediction), 1);
 }

@@ -19,7 +19,7 @@ void hk_correct_costs(json_t *machine, const json_t *samples);
 double hk_sample_cycles(const json_t *samples, double clock_hz, const char *kind, const char *name,
                         const char *type, double bits);
 
-/* hazards.c: adds "cycles", "scheduler_window" and each level's "strided_cycles". */
+/* hazards.c: adds "cycles", "scheduler_window", and the levels' "strided_cycles". */
 void hk_add_hazards(json_t *machine, const json_t *samples);
 
 /* overlap.c: sets each level's "overlaps" and "bytes_per_cycle", and "fit_error", to predict the samples

@@ -83,12 +83,18 @@ const HkCost *hk_core_cost(const HkBuild *build, const HkNode *node, HkWork work
                                                         [stays_scalar(build, node, work) ? 0 : build->width];
 }
 
+double hk_core_least_share(const HkBuild *build, HkWork work)
+{
+    return build->is_best_case && hk_work_is_libm(work) && !build->machine->gpu.multiprocessors ? 0.5 : 1;
+}
+
 double hk_core_instructions(const HkBuild *build, const HkNode *node, HkWork work)
 {
     bool is_reused = node->reuse_gap > 0 && node->reuse_gap <= LONGEST_REUSE_GAP;
     double share = !is_reused            ? 1
                    : build->is_best_case ? 0
                                          : (double)MIN(node->reuse_gap, build->unroll) / build->unroll;
+    share *= hk_core_least_share(build, work);
     int bits = stays_scalar(build, node, work) ? 0 : build->machine->width_bits[build->width];
     if (work == HK_WORK_NONE || (bits == 0 && node->is_duplicate))
         return 0;

@@ -33,6 +33,9 @@ typedef struct {
 /* The work that each node is compiled to. To be freed with g_free. */
 HkWork *hk_core_select(const HkBuild *build, const HkDag *dag);
 const HkCost *hk_core_cost(const HkBuild *build, const HkNode *node, HkWork work);
+/* The share of its cost that some work takes. At best that is half for a CPU's libm, which is quicker on easy
+ * arguments. */
+double hk_core_least_share(const HkBuild *build, HkWork work);
 /* How many of its instruction a node needs for each iteration. */
 double hk_core_instructions(const HkBuild *build, const HkNode *node, HkWork work);
 /* Of a list of HkDag, each by its share. */

@@ -93,9 +93,10 @@ static json_t *scaled_cycles(const json_t *row, double measured)
     return scaled;
 }
 
+/* A table that is even a little too slow gives a ceiling that code can beat. */
 static bool differs(double measured, double tabled)
 {
-    return fabs(measured - tabled) > tolerance * tabled;
+    return measured > (1 + tolerance) * tabled || measured < (1 - tolerance / 4) * tabled;
 }
 
 static void correct(json_t *rows, const json_t *table, const json_t *samples, double clock_hz, Key key)

@@ -6,8 +6,6 @@
 
 /* Of the probe's chains of multiplies. */
 enum { LONG_CHAIN = 512 };
-/* Compilers seldom choose wider vectors than this. */
-enum { USUAL_BITS = 256 };
 
 typedef struct {
     const json_t *samples;
@@ -35,13 +33,24 @@ static double split_cycles(Record record, const char *name, const char *aligned,
            share;
 }
 
-/* The probe reads one element in eight, and counts them all. */
-static void add_strided(json_t *levels, Record record)
+/* A stream's rate is in elements of 8 bytes. */
+static double line_cycles(Record record, const char *name, size_t level, double line_bytes)
 {
+    double rate = NAN;
     HK_JSON_EACH (sample, record.samples)
-        if (strcmp(hk_json_text_at(sample, "name"), "columns") == 0)
-            set_cycles(json_array_get(levels, (size_t)json_integer_value(hk_json_at(sample, "level"))),
-                       "strided_cycles", 8 * record.clock_hz / hk_json_number_at(sample, "rate"));
+        if (strcmp(hk_json_text_at(sample, "name"), name) == 0 &&
+            hk_json_number_at(sample, "level") == (double)level && hk_json_number_at(sample, "threads") == 1)
+            rate = fmax(rate, hk_json_number_at(sample, "rate"));
+    return line_bytes / 8 * record.clock_hz / rate;
+}
+
+/* Of the accesses to a line in a walk down columns, all but the first come from L2. */
+static void add_strided(const json_t *levels, Record record, double line_bytes)
+{
+    double hits = (line_bytes / 8 - 1) * line_cycles(record, "load", 1, line_bytes);
+    HK_JSON_EACH (level, levels)
+        set_cycles((json_t *)level, "strided_cycles",
+                   line_cycles(record, "columns", level_index, line_bytes) - hits);
 }
 
 void hk_add_hazards(json_t *machine, const json_t *samples)
@@ -50,8 +59,8 @@ void hk_add_hazards(json_t *machine, const json_t *samples)
     double bits = 128, line_bytes = hk_json_number_at(machine, "line_bytes"),
            multiply = round(cycles_of(record, "latency", "mul", 0));
     HK_JSON_EACH (width, hk_json_at(machine, "vector_bits"))
-        bits = MIN(json_number_value(width), USUAL_BITS);
-    add_strided(hk_json_at(machine, "memory"), record);
+        bits = json_number_value(width);
+    add_strided(hk_json_at(machine, "memory"), record, line_bytes);
     json_auto_t *cycles = json_object();
     set_cycles(cycles, "split_load", split_cycles(record, "unaligned_load", "load", bits, line_bytes));
     set_cycles(cycles, "split_store", split_cycles(record, "unaligned_store", "store", bits, line_bytes));

@@ -4,7 +4,8 @@
 
 static double latency_of(const HkBuild *build, const HkNode *node, const HkWork *works)
 {
-    return hk_core_cost(build, node, works[node->index])->latency_cycles;
+    return hk_core_cost(build, node, works[node->index])->latency_cycles *
+           hk_core_least_share(build, works[node->index]);
 }
 
 double hk_core_critical_path(const HkBuild *build, const HkDag *dag, bool *is_on_it)

@@ -132,6 +132,8 @@ static bool read_levels(HkMachine *machine, const char *where, GError **error)
                            .overlaps = json_is_true(json_object_get(item, "overlaps")),
                            .bytes_per_cycle = number_or(item, "bytes_per_cycle", 0),
                            .strided_cycles = number_or(item, "strided_cycles", 0),
+                           .memset_gbps = json_object_get(item, "memset_gbps"),
+                           .write_back_cost = number_or(item, "write_back_cost", 1),
                            .gbps = json_object_get(item, "gbps"),
                            .read_gbps = json_object_get(item, "read_gbps")};
         if (is_last ? strcmp(level->name, "memory") != 0 : level->size_bytes == 0)

@@ -32,7 +32,8 @@ typedef struct {
     bool overlaps;          /* its transfers run beside those of the other levels */
     double bytes_per_cycle; /* of the link to the level before; 0 if not given */
     double strided_cycles;  /* for a line that is not next to the last; 0 if not given */
-    const json_t *gbps, *read_gbps;
+    double write_back_cost; /* of a byte on that link, against one that is loaded */
+    const json_t *gbps, *read_gbps, *memset_gbps;
 } HkLevel;
 
 /* Limits are those of one multiprocessor. */

@@ -151,6 +151,16 @@ typedef struct HkCompiled HkCompiled;
 HkBuild hk_run_build(const HkRun *run);
 bool hk_run_reorders_sums(const HkRun *run, const HkLoop *loop);
 HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic);
+/* Fills in the width and the core's cycles, for the code that compilers usually make. */
+void hk_predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
+                     HkPrediction *prediction);
+
+/* predict.c */
+/* For one rank's threads to move a level's bytes at its roof, while every other rank does the same. */
+double hk_transfer_seconds(const HkRun *run, const HkTransfer *levels, int level, int threads);
+/* Makes what is written to memory go straight there, as the C library's large moves do. What memset writes
+ * counts as the bytes that the roof would move in its time. */
+void hk_bypass_caches(const HkMachine *machine, HkTransfer *levels, int threads);
 /* For the code that compilers usually make, if `compiled` is NULL. */
 HkPrediction hk_prediction_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
                               const HkCeiling *ceiling, const HkCompiled *compiled);

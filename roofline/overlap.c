@@ -3,10 +3,11 @@
 #include "roofline/calibrate.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A link is tried at this many widths, each so much wider than the last, from about half the level's roof up.
  */
-enum { WIDTHS = 48 };
+enum { WIDTHS = 48, WRITE_BACK_COSTS = 8 };
 static const double width_step = 1.05;
 /* A choice with fewer overlaps must be this much better to be preferred. */
 static const double margin = 0.95;
@@ -24,6 +25,7 @@ static GArray *list_points(const HkMachine *machine, const json_t *samples)
         double level = hk_json_number_at(sample, "level");
         if (!(level > 0 && level < machine->level_count) || hk_json_number_at(sample, "threads") != 1 ||
             hk_json_number_at(sample, "gathers") > 0 ||
+            strcmp(hk_json_text_at(sample, "name"), "memset") == 0 ||
             hk_json_number_at(sample, "bits") != machine->width_bits[machine->width_count - 1])
             continue;
         Point point = {.seconds = 1 / hk_json_number_at(sample, "rate"), .level = (int)level};
@@ -59,6 +61,21 @@ static void fit_link(HkMachine *machine, const GArray *points, int level)
     far->bytes_per_cycle = ceil(100 * best) / 100;
 }
 
+/* A core waits for what it loads from memory, but hardly for what it writes back. */
+static void fit_write_backs(HkMachine *machine, const GArray *points)
+{
+    int memory = machine->level_count - 1;
+    HkMachine trial = *machine;
+    for (int step = WRITE_BACK_COSTS - 1; step >= 0; step--) {
+        trial.levels[memory].write_back_cost = (double)step / WRITE_BACK_COSTS;
+        fit_link(&trial, points, memory);
+        if (error_of(&trial, points, memory) < margin * error_of(machine, points, memory))
+            *machine = trial;
+    }
+    hk_json_set_number(json_array_get(hk_json_at(machine->json, "memory"), (size_t)memory), "write_back_cost",
+                       machine->levels[memory].write_back_cost);
+}
+
 void hk_fit_overlap(HkMachine *machine, const json_t *samples)
 {
     g_autoptr(GArray) points = list_points(machine, samples);
@@ -73,11 +90,13 @@ void hk_fit_overlap(HkMachine *machine, const json_t *samples)
         if (error < margin * least)
             least = error, *machine = trial;
     }
+    fit_write_backs(machine, points);
     HK_JSON_EACH (level, hk_json_at(machine->json, "memory")) {
         hk_json_set((json_t *)level, "overlaps", json_boolean(machine->levels[level_index].overlaps));
         if (level_index > 0)
             hk_json_set_number((json_t *)level, "bytes_per_cycle",
                                machine->levels[level_index].bytes_per_cycle);
     }
-    hk_json_set_number(hk_json_at(machine->json, "details"), "fit_error", round(1e3 * expm1(least)) / 1e3);
+    hk_json_set_number(hk_json_at(machine->json, "details"), "fit_error",
+                       round(1e3 * expm1(error_of(machine, points, 0))) / 1e3);
 }

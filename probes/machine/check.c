@@ -28,7 +28,9 @@ int main(void)
             if (!hk_job_prepare(&job, variants[i], kernel, buffer, BUFFER_BYTES))
                 continue;
             job.repeats = 3;
-            bool is_right = kernel->run(&job) && holds_ones(buffer);
+            bool is_right = kernel->run(&job);
+            hk_job_restore(&job, kernel);
+            is_right &= holds_ones(buffer);
             failures += !is_right;
             printf("%s %s %d %s %s %s\n", is_right ? "right" : "WRONG", variants[i]->set, variants[i]->bits,
                    variants[i]->is_single ? "fp32" : "fp64", kernel->kind, kernel->name);

@@ -5,7 +5,9 @@
 #include "machine/kernels.h"
 #include "machine/vector.h"
 
-enum { STEPS = 8, PLACES = 64, LONG_CHAIN = 512, ROWS = 1000, LINE_ELEMENTS = 8 };
+#include <string.h>
+
+enum { STEPS = 8, PLACES = 64, LONG_CHAIN = 512, ROWS = 1001 };
 
 #if HK_BITS && !HK_SINGLE
 typedef int64_t Indices __attribute__((vector_size(HK_BITS / 8)));
@@ -106,16 +108,23 @@ INLINE bool long_chains(const HkJob *job)
     return is_near(value, 3, 0);
 }
 
-/* Down the columns of a matrix, a cache line at a time, so that no prefetcher that follows a row helps. */
+/* Down each column of a matrix, so that no prefetcher that follows a row helps, and one access in eight is to
+ * a new line. */
 INLINE bool columns(const HkJob *job)
 {
-    size_t lines = job->count / LINE_ELEMENTS,
-           rows = lines < ROWS * ROWS ? (size_t)sqrt((double)lines) : ROWS, width = (lines / rows - 1) | 1;
+    size_t width = (job->count / ROWS - 1) | 1;
     const volatile int64_t *matrix = (const int64_t *)job->read[0];
     int64_t bits = 0;
     for (int64_t left = job->repeats; left > 0; left--)
         for (size_t column = 0; column < width; column++)
-            for (size_t row = 0; row < rows; row++)
-                bits |= matrix[(row * width + column) * LINE_ELEMENTS];
+            for (size_t row = 0; row < ROWS; row++)
+                bits |= matrix[row * width + column];
     return bits == matrix[0];
+}
+
+/* The C library has ways to clear memory that no loop has. */
+INLINE bool clear(const HkJob *job)
+{
+    memset(job->written, 0, job->count * sizeof *job->written);
+    return ((volatile double *)job->written)[job->count - 1] == 0;
 }

@@ -85,6 +85,14 @@ bool hk_job_prepare(HkJob *job, const HkVariant *variant, const HkKernel *kernel
     *job = (HkJob){.repeats = 1};
     memcpy((void *)&job->function, (const void *)&function, sizeof function);
     if (strcmp(kernel->kind, "stream") == 0)
-        divide_buffer(job, kernel, buffer, size_bytes);
+        divide_buffer(job, kernel, buffer,
+                      kernel->most_bytes && kernel->most_bytes < size_bytes ? kernel->most_bytes
+                                                                            : size_bytes);
     return function || !kernel->function;
+}
+
+void hk_job_restore(const HkJob *job, const HkKernel *kernel)
+{
+    for (size_t i = 0; kernel->spoils && i < job->count; i++)
+        job->written[i] = 1;
 }

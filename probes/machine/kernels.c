@@ -168,7 +168,8 @@ static bool count_cycles(const HkJob *job)
 #else
 #define HAZARDS(X) TIMED(X, latency, store_to_load, store_to_load(job), STEPS) \
     TIMED(X, throughput, integer_load, integer_loads(job), PLACES) TIMED(X, throughput, long_chain, long_chains(job), LONG_CHAIN) \
-    X(columns, "stream", "columns", columns(job), .reads = 1)
+    X(columns, "stream", "columns", columns(job), .reads = 1, .most_bytes = 8 << 20) \
+    X(memset, "stream", "memset", clear(job), .write = HK_STREAMING_WRITE, .spoils = true)
 #endif
 
 #define DEFINE(function, kind, name, body, ...) static bool run_##function(const HkJob *job) { return body; }

@@ -26,6 +26,8 @@ typedef struct {
     const char *function;          /* that the job must hold; or NULL */
     int reads, gathers; /* streams, besides one that is updated; and how many of them go by an index */
     HkWrite write;
+    size_t most_bytes; /* of a buffer that it works on; 0 for all */
+    bool spoils;       /* it does not leave the ones that it found */
 } HkKernel;
 
 typedef struct {
@@ -45,5 +47,7 @@ const char *hk_best_set(void);
  */
 bool hk_job_prepare(HkJob *job, const HkVariant *variant, const HkKernel *kernel, double *buffer,
                     size_t size_bytes);
+/* Puts back the ones that a kernel has spoilt. */
+void hk_job_restore(const HkJob *job, const HkKernel *kernel);
 /* What a buffer must have to spare beyond `size_bytes`. */
 enum { HK_BUFFER_SLACK_BYTES = 64 << 10 };

@@ -33,7 +33,9 @@ static bool is_wanted(const HkPlan *plan, const HkMeasurement *measurement, int 
     if (level < 0) /* the widest vectors are not the fastest where they slow the clock */
         return is_alone || (strcmp(kernel->kind, "flops") == 0 && variant->bits >= widest / 2);
     if (strcmp(kernel->name, "columns") == 0)
-        return is_alone && level > 0;
+        return is_alone && level > 1;
+    if (strcmp(kernel->name, "memset") == 0)
+        return level == plan->topology->cache_count;
     if (kernel->write == HK_STREAMING_WRITE || (kernel->gathers && !is_alone))
         return is_widest && level == plan->topology->cache_count &&
                strcmp(kernel->name, "gather_instruction") != 0;

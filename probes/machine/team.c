@@ -11,7 +11,7 @@
 #include <time.h>
 
 enum { ROUNDS = 5, MOST_ROUNDS = 12, SAMPLES = 3, MEMORY_SLICES = 4, WARMING_VISITS = 64 };
-static const double sample_seconds = 3e-4, idle_test_seconds = 0.06;
+static const double sample_seconds = 2e-4, idle_test_seconds = 0.06;
 
 typedef struct Team Team;
 
@@ -110,14 +110,17 @@ static double visit_memory(Member *member, const HkMeasurement *measurement, int
                        slice - HK_BUFFER_SLACK_BYTES);
         double seconds = time_job(member, measurement->kernel, &job);
         best = i > 0 ? fmax(best, rate_of(member, measurement->kernel, &job, seconds)) : 0;
+        hk_job_restore(&job, measurement->kernel);
     }
     return best;
 }
 
+/* Gathers, columns and memset set no roof and are slow, so they get no more rounds. */
 static bool is_settled(const HkPlan *plan, const HkMeasurement *measurement)
 {
-    return measurement->second >=
-           (measurement->level < plan->topology->cache_count - 1 ? 0.99 : 0.96) * measurement->best;
+    return measurement->kernel->most_bytes || measurement->kernel->gathers || measurement->kernel->spoils ||
+           measurement->second >=
+               (measurement->level < plan->topology->cache_count - 1 ? 0.99 : 0.96) * measurement->best;
 }
 
 /* After the streams through memory, the last cache takes some milliseconds to come up to speed. */

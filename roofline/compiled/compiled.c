@@ -4,7 +4,11 @@
 #include <math.h>
 
 /* A row with more instructions than this is timed by its first part and its steady passes. */
-enum { LONGEST_TIMED_ROW = 1500, MOST_LEGS = 8, LIBRARY_CALL_CYCLES = 10 };
+enum { LONGEST_TIMED_ROW = 1500 };
+/* A predictor learns the end of a loop with no more passes than this; and past so many iterations, ends cost
+ * nothing. */
+enum { FORESEEN_PASSES = 128, LONGEST_ROW = 100000 };
+enum { MOST_LEGS = 8, LIBRARY_CALL_CYCLES = 10 };
 
 /* The share of a stream's vectors that are out of line, over the rows of the nest. */
 static double unaligned_share(const HkStream *stream, double start, int bytes)
@@ -40,46 +44,59 @@ static bool varies_by_row(const HkKernel *kernel)
     return !trips || trips->from & (HK_FROM_COUNTER | HK_FROM_DATA);
 }
 
-/* Where no loop takes what is left over, it is written out: half a vector, then one by one. Each of those is
- * timed as a pass. */
-static int plan_row(const HkList *versions, double trips, HkLeg *legs)
+/* What the rows of a kernel share. */
+typedef struct {
+    HkTrial trial;
+    const HkList *versions;
+    HkList bare,
+        full; /* between two rows: with no iteration that is left over, and with all that is written out */
+    HkTiming pass;
+    bool vary;
+} Rows;
+
+/* What no loop takes is written out: half a vector, then one by one. The code between rows is not hidden
+ * behind the loads and stores of the main loop. */
+static double row_cycles(const Rows *rows, double trips)
 {
+    HkLeg legs[MOST_LEGS];
     int count = 0;
     double width = 1;
-    HK_EACH (const HkVersion, version, *versions)
+    HK_EACH (const HkVersion, version, *rows->versions)
         if (count < MOST_LEGS - 1) {
             width = version->iterations / version->rows;
-            legs[count++] = (HkLeg){&version->route, (int)MIN(floor(trips / width), G_MAXINT / 2)};
+            legs[count++] = (HkLeg){&version->route, (int)MIN(floor(trips / width), G_MAXINT)};
             trips = fmod(trips, width);
         }
-    legs[count - 1].repeats += (int)(trips >= width / 2 ? 1 + trips - floor(width / 2) : trips);
-    return count;
-}
-
-static double row_cycles(HkScope *scope, const HkTrial *trial, const HkList *versions, double trips,
-                         double pass_cycles)
-{
-    const HkVersion *main = versions->items[0];
-    HkList between = hk_route_again(scope->arena, trial->listing, main->loop);
-    HkLeg legs[MOST_LEGS];
-    int count = plan_row(versions, trips, legs);
-    int untimed = MAX(legs->repeats - MAX(LONGEST_TIMED_ROW / MAX(main->route.count, 1), 1), 0);
+    legs->ends_unforeseen = legs->repeats > (rows->vary ? FORESEEN_PASSES / 4 : FORESEEN_PASSES);
+    int untimed = MAX(legs->repeats - MAX(LONGEST_TIMED_ROW / MAX(legs->route->count, 1), 1), 0);
     legs->repeats -= untimed;
-    legs[count++] = (HkLeg){&between, 1};
-    return hk_pipeline_time(trial, legs, count).cycles + untimed * pass_cycles;
+    double left = (trips >= width / 2 ? 1 + trips - width / 2 : trips) / (width / 2),
+           cycles = untimed * rows->pass.cycles;
+    for (int is_full = 0; is_full < 2; is_full++) {
+        double share = is_full ? left : 1 - left;
+        legs[count] = (HkLeg){is_full ? &rows->full : &rows->bare, 1};
+        if (share <= 0)
+            continue;
+        HkTiming row = hk_pipeline_time(&rows->trial, legs, count + 1);
+        cycles +=
+            share * MAX(row.cycles, row.issue + legs->repeats * (rows->pass.feeding - rows->pass.issue));
+    }
+    return cycles;
 }
 
 /* Rows of every length leave every remainder, so a few lengths are tried. */
-static double iteration_cycles(HkScope *scope, const HkKernel *kernel, const HkTrial *trial,
-                               const HkList *versions, double trips, double pass_cycles)
+static double iteration_cycles(HkScope *scope, Rows *rows, double trips)
 {
-    const HkVersion *main = versions->items[0];
-    double width = main->iterations / main->rows, cycles = 0, iterations = 0;
-    if (main->is_interchanged || !main->loop->parent || !(trips >= width) || trips > 1e6)
-        return pass_cycles / main->iterations;
-    for (int i = 0; i < (varies_by_row(kernel) ? 4 : 1); i++) {
-        double own = varies_by_row(kernel) ? 4 * floor(trips * (0.25 + 0.42 * i) / 4) + i : trips;
-        cycles += row_cycles(scope, trial, versions, own, pass_cycles);
+    const HkVersion *main = rows->versions->items[0];
+    if (main->is_interchanged || !(trips >= main->iterations / main->rows) || trips > LONGEST_ROW)
+        return rows->pass.cycles / main->iterations;
+    rows->bare = hk_route_again(scope->arena, rows->trial.listing, main->loop, 0, -1);
+    rows->full =
+        hk_route_again(scope->arena, rows->trial.listing, main->loop, main->first_line, main->last_line);
+    double cycles = 0, iterations = 0;
+    for (int i = 0; i < (rows->vary ? 4 : 1); i++) {
+        double own = rows->vary ? 4 * floor(trips * (0.25 + 0.42 * i) / 4) + i : trips;
+        cycles += row_cycles(rows, own);
         iterations += own * main->rows;
     }
     return cycles / iterations;
@@ -88,10 +105,10 @@ static double iteration_cycles(HkScope *scope, const HkKernel *kernel, const HkT
 static const char *bound_of(const HkTiming *pass)
 {
     double most = MAX(pass->ports, MAX(pass->issue, pass->recurrence));
-    return pass->cycles > 1.2 * most         ? "window"
-           : pass->recurrence >= 0.98 * most ? "recurrence"
-           : pass->ports >= 0.98 * most      ? "ports"
-                                             : "issue";
+    return pass->cycles > 1.2 * MAX(most, pass->feeding) ? "window"
+           : pass->ports >= 0.98 * most                  ? "ports"
+           : pass->issue >= 0.98 * most                  ? "issue"
+                                                         : "recurrence";
 }
 
 static const char *unpriced(HkScope *scope, const HkList *route)
@@ -134,8 +151,8 @@ static HkCompiled time_versions(HkScope *scope, const HkKernel *kernel, const Hk
                      split_share(run->machine, traffic, main->vector_bits, true)};
     HkCompiled compiled = {unpriced(scope, &main->route), .version = *main,
                            .pass = hk_pipeline_time(&trial, &(HkLeg){&main->route, 1}, 1)};
-    compiled.cycles =
-        iteration_cycles(scope, kernel, &trial, versions, traffic->inner_trips, compiled.pass.cycles);
+    compiled.cycles = iteration_cycles(
+        scope, &(Rows){trial, versions, .pass = compiled.pass, varies_by_row(kernel)}, traffic->inner_trips);
     compiled.load_cycles = compiled.pass.loads / main->iterations;
     compiled.bound = bound_of(&compiled.pass);
     return compiled;

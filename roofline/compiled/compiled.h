@@ -12,6 +12,7 @@ typedef struct {
     double iterations; /* of the source, in a pass */
     int rows;          /* iterations of the loop around it that a pass works on at once */
     int vector_bits;
+    int first_line, last_line;
     double flops, stores; /* for an iteration of the source */
     bool is_interchanged; /* it runs along an outer loop of the source */
 } HkVersion;

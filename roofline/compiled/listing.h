@@ -106,8 +106,12 @@ void hk_routine_find_loops(HkArena *arena, HkRoutine *routine);
 HkList hk_route_round(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop, bool is_heaviest);
 /* The lightest way from the routine's entry up to the loop. */
 HkList hk_route_to(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop);
-/* The lightest way from the end of a loop, round the loop that holds it, back up to its head. */
-HkList hk_route_again(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop);
+/* From the end of a loop back up to its head, round the loop that holds it or else through the next call.
+ * After the loop it takes in as much as it can of the lines from `first` to `last`, and as little of the
+ * others. */
+HkList hk_route_again(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop, int first, int last);
+/* Whether one loop can run straight after another. */
+bool hk_loop_follows(HkArena *arena, const HkCodeLoop *loop, const HkCodeLoop *before);
 
 /* prices.c */
 /* The instructions in loops that the machine file has no row for, as input for llvm-mca. To be freed. */

@@ -295,6 +295,7 @@ static HkList find_versions(const Place *place, const char **reason)
                 continue;
             versions.count = own > best ? 0 : versions.count;
             best = own;
+            version.first_line = place->first, version.last_line = place->last;
             hk_list_add(scope->arena, &versions, hk_arena_copy(scope->arena, &version, sizeof version));
         }
     return versions;
@@ -311,18 +312,17 @@ static bool is_better(const HkVersion *own, const HkVersion *other, double flops
                                                   : own->route.count < other->route.count;
 }
 
-/* The best of those that cover no more than so many iterations of a row; or NULL. */
-static HkVersion *best_within(const HkList *versions, const HkKernel *kernel, const HkVersion *after,
-                              double most)
+/* The best of those that cover no more than so many iterations of a row, and can follow `after` unless that
+ * is NULL. */
+static HkVersion *best_within(const Place *place, const HkList *versions, const HkVersion *after, double most)
 {
     HkVersion *best = NULL;
-    HK_EACH (HkVersion, own, *versions) {
-        bool follows = !after || (own->loop->parent == after->loop->parent &&
-                                  own->loop->routine == after->loop->routine && own->rows == after->rows);
-        if (follows && own->iterations / own->rows <= most &&
-            (!best || is_better(own, best, kernel->counts.flops)))
+    HK_EACH (HkVersion, own, *versions)
+        if (own->iterations / own->rows <= most &&
+            (!best || is_better(own, best, place->kernel->counts.flops)) &&
+            (!after ||
+             (own->rows == after->rows && hk_loop_follows(place->scope->arena, own->loop, after->loop))))
             best = own;
-    }
     return best;
 }
 
@@ -335,11 +335,11 @@ HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, double trips, 
               "with another";
     HkList all = find_versions(&place, reason), chosen = {0};
     bool is_serial = hk_scope_facts(scope, kernel->loop)->vectorises.verdict == HK_NO;
-    const HkVersion *main = best_within(&all, kernel, NULL, trips),
-                    *scalar = best_within(&all, kernel, NULL, 1);
+    const HkVersion *main = best_within(&place, &all, NULL, trips),
+                    *scalar = best_within(&place, &all, NULL, 1);
     main = is_serial && scalar && main->vector_bits && !main->is_interchanged ? scalar : main;
-    for (main = main ? main : best_within(&all, kernel, NULL, INFINITY); main;
-         main = best_within(&all, kernel, main, main->iterations / main->rows - 1))
+    for (main = main ? main : best_within(&place, &all, NULL, INFINITY); main;
+         main = best_within(&place, &all, main, main->iterations / main->rows - 1))
         hk_list_add(scope->arena, &chosen, main);
     return chosen;
 }

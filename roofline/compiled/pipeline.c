@@ -7,7 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { CALENDAR_CYCLES = 4096, LEAST_ROUNDS = 2, WINDOWS_TO_SETTLE = 3, INTEGER_LOAD_LATENCY = 5 };
+enum {
+    CALENDAR_CYCLES = 4096,
+    LEAST_ROUNDS = 2,
+    WINDOWS_TO_SETTLE = 3,
+    INTEGER_LOAD_LATENCY = 5,
+    MISPREDICTION_CYCLES = 16
+};
 /* Loads of every kind share this one, which follows the machine's own. */
 enum { ANY_LOAD = HK_MOST_PORTS };
 /* The instructions of a libm routine for each cycle that it takes. */
@@ -33,7 +39,7 @@ typedef struct {
     Window reorder, scheduler;
     double ready[HK_REGISTERS];
     double entered, retired, slots;
-    double busy[HK_MOST_PORTS + 1], loading;
+    double busy[HK_MOST_PORTS + 1], loading, storing;
 } Core;
 
 static float *used_at(Core *core, int64_t cycle, int port)
@@ -142,15 +148,26 @@ static double load(Core *core, const HkInstruction *instruction, double ready)
         start(core, &cost, times, book(core, UINT64_C(1) << ANY_LOAD, timings->integer_load, ready)) +
         (is_integer ? MIN(cost.latency_cycles, INTEGER_LOAD_LATENCY) : cost.latency_cycles);
     uint64_t address = hk_state_sum(&core->state, instruction->address);
-    const HkStore *store = hk_state_last_store(&core->state, address, bytes);
-    if (!store)
+    const HkStore *last = hk_state_last_store(&core->state, address, bytes);
+    if (!last)
         return done;
     bool is_whole =
-        address >= store->address && address + (uint64_t)bytes <= store->address + (uint64_t)store->bytes;
-    return MAX(done, store->cycle + (is_integer ? 1 : timings->store_to_load * (is_whole ? 1 : 2)));
+        address >= last->address && address + (uint64_t)bytes <= last->address + (uint64_t)last->bytes;
+    return MAX(done, last->cycle + (is_integer ? 1 : timings->store_to_load * (is_whole ? 1 : 2)));
 }
 
-/* The cycles for which it keeps others from entering. Libm and gathers stand for many instructions. */
+static double store(Core *core, HkStore *stored, double ready)
+{
+    HkCost cost = moving_cost(core, HK_WORK_STORE, stored->bytes);
+    double times =
+        split_factor(&cost, stored->bytes, core->trial->split_stores, core->machine->timings.split_store);
+    stored->cycle = ready;
+    core->storing += times * hk_cost_cycles(&cost);
+    return start(core, &cost, times, ready);
+}
+
+/* The cycles for which it keeps others from entering. Libm and gathers stand for many instructions, and
+ * the first was timed with a loop around it. */
 static double entry_cycles(const Core *core, const HkInstruction *instruction, const HkCost *cost)
 {
     const HkMachine *machine = core->machine;
@@ -158,7 +175,7 @@ static double entry_cycles(const Core *core, const HkInstruction *instruction, c
     if (instruction->lanes_apart)
         return instruction->lanes_apart * machine->timings.gathered_element;
     if (instruction->control == HK_CALLS)
-        return hk_work_is_libm(instruction->work) ? hk_cost_cycles(cost) : 3;
+        return hk_work_is_libm(instruction->work) ? MAX(hk_cost_cycles(cost) - 1, 1) : 3;
     return instruction->control == HK_MAY_JUMP ? 0 : slot;
 }
 
@@ -180,8 +197,10 @@ static void retire(Core *core, double entry_cycles, double started, double done,
     core->retired = MAX(core->retired, done);
     for (int i = 0; i < count; i++) {
         leave(&core->reorder, core->retired);
-        if (waits_in_scheduler && i % 2 == 0)
-            leave_scheduler(&core->scheduler, started + (done - started) * i / count);
+        if (!waits_in_scheduler || i % 2 || core->is_unlimited)
+            continue;
+        core->entered = MAX(core->entered, core->scheduler.cycles[0]);
+        leave_scheduler(&core->scheduler, started + (done - started) * i / count);
     }
 }
 
@@ -198,33 +217,31 @@ static void run_instruction(Core *core, const HkInstruction *instruction)
                                                           : load(core, instruction, addressed);
     for (const int *read = instruction->reads; *read; read++)
         ready = MAX(ready, *read == HK_LOADED && !instruction->load_bytes ? 0 : core->ready[*read]);
-    double started = start(core, &cost, 1, ready), done = started + cost.latency_cycles;
+    double started = start(core, &cost,
+                           instruction->control != HK_CALLS || !hk_work_is_libm(instruction->work), ready),
+           done = started + cost.latency_cycles;
     for (const int *write = instruction->writes; *write; write++)
         core->ready[*write] = done;
-    HkStore *store = hk_state_step(&core->state, instruction);
-    if (store && !instruction->lanes_apart) {
-        HkCost storing = moving_cost(core, HK_WORK_STORE, store->bytes);
-        store->cycle = MAX(done, addressed);
-        started = start(
-            core, &storing,
-            split_factor(&storing, store->bytes, core->trial->split_stores, machine->timings.split_store),
-            store->cycle);
+    HkStore *stored = hk_state_step(&core->state, instruction);
+    if (stored && !instruction->lanes_apart) {
+        started = store(core, stored, MAX(done, addressed));
         done = started + 1;
     }
     retire(core, entry, started, done, waits);
 }
 
 /* The front end follows one jump back in a cycle. */
-static void run_round(Core *core, const HkLeg *legs, int count)
+static void run_leg(Core *core, const HkLeg *leg)
 {
-    for (const HkLeg *leg = legs; leg < legs + count; leg++)
-        for (int i = 0; i < leg->repeats; i++) {
-            double before = core->entered, slots = core->slots;
-            HK_EACH (const HkInstruction, instruction, *leg->route)
-                run_instruction(core, instruction);
-            core->entered = MAX(core->entered, before + 1);
-            core->slots = MAX(core->slots, slots + 1);
-        }
+    for (int i = 0; i < leg->repeats; i++) {
+        double before = core->entered, slots = core->slots;
+        HK_EACH (const HkInstruction, instruction, *leg->route)
+            run_instruction(core, instruction);
+        core->entered = MAX(core->entered, before + 1);
+        core->slots = MAX(core->slots, slots + 1);
+    }
+    if (leg->ends_unforeseen && leg->repeats > 0)
+        core->entered = MAX(core->entered, core->ready[HK_FLAGS]) + MISPREDICTION_CYCLES;
 }
 
 static Window new_window(HkArena *arena, int size)
@@ -245,13 +262,16 @@ static HkTiming run_trial(const HkTrial *trial, const HkLeg *legs, int count, in
     double settled = 0;
     for (int i = 0; i < 2 * rounds; i++) {
         settled = i == rounds ? core.retired : settled;
-        run_round(&core, legs, count);
+        for (int leg = 0; leg < count; leg++)
+            run_leg(&core, &legs[leg]);
     }
     HkTiming timing = {(core.retired - settled) / rounds, .issue = core.slots / (2 * rounds),
                        .loads = core.loading / (2 * rounds)};
     for (int port = 0; port < machine->port_count; port++)
         timing.busiest = core.busy[port] > core.busy[timing.busiest] ? port : timing.busiest;
+    double moving = hk_contended(core.loading, core.storing, HK_CACHE_CONTENTION) / (2 * rounds);
     timing.ports = core.busy[timing.busiest] / (2 * rounds);
+    timing.feeding = hk_contended(moving, timing.issue, HK_CACHE_CONTENTION);
     hk_state_clear(&core.state);
     return timing;
 }
@@ -265,6 +285,11 @@ HkTiming hk_pipeline_time(const HkTrial *trial, const HkLeg *legs, int count)
                      LEAST_ROUNDS);
     HkTiming timing = run_trial(trial, legs, count, rounds, false);
     timing.recurrence = run_trial(trial, legs, count, rounds, true).cycles;
-    timing.cycles = MAX(timing.cycles, MAX(timing.issue, timing.recurrence));
+    timing.cycles = MAX(MAX(timing.cycles, timing.ports), MAX(timing.feeding, timing.recurrence));
     return timing;
+}
+
+double hk_contended(double cycles, double other_cycles, int order)
+{
+    return pow(pow(cycles, order) + pow(other_cycles, order), 1.0 / order);
 }

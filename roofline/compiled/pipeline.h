@@ -32,6 +32,7 @@ void hk_state_run(HkState *state, const HkList *route);
 typedef struct {
     const HkList *route;
     int repeats;
+    bool ends_unforeseen; /* the branch that leaves it is mispredicted */
 } HkLeg;
 
 typedef struct {
@@ -46,7 +47,13 @@ typedef struct {
     double cycles;
     double ports, issue, recurrence; /* the least that each of these alone allows */
     double loads;                    /* `ports` for the loads alone */
+    double feeding;                  /* loads, stores and issue together */
     int busiest;                     /* port */
 } HkTiming;
 
 HkTiming hk_pipeline_time(const HkTrial *trial, const HkLeg *legs, int count);
+
+/* Two limits that could overlap wholly get in each other's way when they are near equal. The time that they
+ * take together is their norm of such an order: the lower, the more they contend. */
+enum { HK_MEMORY_CONTENTION = 2, HK_CACHE_CONTENTION = 3 };
+double hk_contended(double cycles, double other_cycles, int order);

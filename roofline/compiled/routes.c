@@ -1,8 +1,6 @@
 /* The loops of a routine, and ways through them. */
 #include "roofline/compiled/listing.h"
 
-#include <math.h>
-
 enum { DEEPEST_CALL = 4, LONGEST_ROUTE = 100000 };
 /* Of a call that a way should make only if it must. */
 static const double avoided = 1e6;
@@ -61,8 +59,8 @@ void hk_routine_find_loops(HkArena *arena, HkRoutine *routine)
 typedef struct {
     HkArena *arena;
     const HkListing *listing;
-    const HkRoutine *routine;
-    bool is_heaviest;
+    int first, last;          /* the lines whose instructions are sought; those of all others are shunned */
+    const HkCodeLoop *around; /* the loops inside this one are avoided */
     int depth;
 } Walk;
 
@@ -77,12 +75,12 @@ static const HkRoutine *followed(const Walk *walk, const HkInstruction *call)
 /* A root or a complex product is a call only when its result is not a number. */
 static double length_of(const Walk *walk, const HkCodeBlock *block)
 {
-    double length = 0;
+    double length = block->loop == walk->around ? 0 : avoided;
     HK_EACH (const HkInstruction, own, block->instructions) {
         bool is_called = own->control == HK_CALLS && !followed(walk, own);
         double weight = own->work == HK_WORK_NONE ? 1 : MAX(hk_work_weight(own->work), 1);
         length += is_called && (own->work == HK_WORK_NONE || own->work == HK_WORK_SQRT) ? avoided
-                  : walk->is_heaviest                                                   ? -weight
+                  : own->line >= walk->first && own->line <= walk->last                 ? -weight
                                                                                         : weight;
     }
     return length;
@@ -122,14 +120,19 @@ static HkList find_way(const Walk *walk, const HkCodeBlock *from, const HkList *
 
 static void add_way(const Walk *walk, const HkList *way, const HkCodeLoop *left_out, HkList *route);
 
+static HkList exits_of(HkArena *arena, const HkRoutine *routine)
+{
+    HkList exits = {0};
+    HK_EACH (const HkCodeBlock, block, routine->blocks)
+        if (block->next.count == 0)
+            hk_list_add(arena, &exits, block);
+    return exits;
+}
+
 static void add_callee(const Walk *caller, const HkRoutine *callee, HkList *route)
 {
-    Walk walk = {caller->arena, caller->listing, callee, caller->is_heaviest, caller->depth + 1};
-    HkList ends = {0};
-    HK_EACH (const HkCodeBlock, block, callee->blocks)
-        if (block->next.count == 0)
-            hk_list_add(walk.arena, &ends, block);
-    HkList way = find_way(&walk, callee->blocks.items[0], &ends);
+    Walk walk = {caller->arena, caller->listing, caller->first, caller->last, NULL, caller->depth + 1};
+    HkList ends = exits_of(walk.arena, callee), way = find_way(&walk, callee->blocks.items[0], &ends);
     add_way(&walk, &way, NULL, route);
 }
 
@@ -157,33 +160,39 @@ static HkList ends_of(HkArena *arena, const HkCodeLoop *loop)
 
 HkList hk_route_round(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop, bool is_heaviest)
 {
-    Walk walk = {arena, listing, loop->routine, is_heaviest};
+    Walk walk = {arena, listing, 0, is_heaviest ? G_MAXINT : -1, loop};
     HkList ends = ends_of(arena, loop), way = find_way(&walk, loop->head, &ends), route = {0};
     add_way(&walk, &way, NULL, &route);
     return route;
 }
 
-static void add_way_to(const Walk *walk, const HkCodeBlock *from, const HkCodeLoop *loop, HkList *route)
+static HkList way_to(const Walk *walk, const HkCodeBlock *from, const HkCodeLoop *loop)
 {
-    HkList way = find_way(walk, from, &(HkList){(void *[]){(void *)loop->head}, 1, 1});
-    add_way(walk, &way, loop, route);
+    return find_way(walk, from, &(HkList){(void *[]){(void *)loop->head}, 1, 1});
 }
 
 HkList hk_route_to(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop)
 {
-    HkList route = {0};
-    add_way_to(&(Walk){arena, listing, loop->routine}, loop->routine->blocks.items[0], loop, &route);
+    Walk walk = {arena, listing, 0, -1};
+    HkList way = way_to(&walk, loop->routine->blocks.items[0], loop), route = {0};
+    add_way(&walk, &way, loop, &route);
     return route;
 }
 
-HkList hk_route_again(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop)
+HkList hk_route_again(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop, int first, int last)
 {
-    Walk walk = {arena, listing, loop->routine};
-    HkList route = {0};
-    if (!loop->parent)
-        return route;
-    HkList ends = ends_of(arena, loop->parent), way = find_way(&walk, loop->head, &ends);
-    add_way(&walk, &way, loop, &route);
-    add_way_to(&walk, loop->parent->head, loop, &route);
+    const HkCodeLoop *parent = loop->parent;
+    Walk onwards = {arena, listing, first, last, parent}, back = {arena, listing, 0, -1, parent};
+    HkList ends = parent ? ends_of(arena, parent) : exits_of(arena, loop->routine),
+           way = find_way(&onwards, loop->head, &ends), route = {0};
+    add_way(&onwards, &way, loop, &route);
+    way = way_to(&back, parent ? parent->head : loop->routine->blocks.items[0], loop);
+    add_way(&back, &way, loop, &route);
     return route;
+}
+
+bool hk_loop_follows(HkArena *arena, const HkCodeLoop *loop, const HkCodeLoop *before)
+{
+    return loop->routine == before->routine && loop->parent == before->parent &&
+           way_to(&(Walk){arena, .depth = DEEPEST_CALL}, before->head, loop).count > 0;
 }
