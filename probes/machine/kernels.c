@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNROLL = 8 };
+enum { UNROLL = 8, BEYOND_L1_ELEMENTS = 12 << 10 };
 
 /* The operands have full mantissas, since some dividers are quicker on round numbers. The chain of roots has
  * a multiply in it, which keeps it from sinking to 1. */
@@ -69,7 +69,7 @@ INLINE Vector combine(const HkJob *job, Real *const *read, size_t i, Vector valu
 }
 
 /* The 1.5 in the last element that is read must come out at the end. */
-__attribute__((unused)) INLINE bool stream(const HkJob *shared, HkKernel shape)
+INLINE bool unrolled_stream(const HkJob *shared, HkKernel shape, size_t unroll)
 {
     const HkJob job = *shared;
     Real *written = (Real *)job.written, *read[HK_MOST_READS];
@@ -79,9 +79,9 @@ __attribute__((unused)) INLINE bool stream(const HkJob *shared, HkKernel shape)
     *last = 1.5;
     for (int64_t left = job.repeats; left > 0; left--) {
         __asm__ volatile("" : : : "memory");
-        for (size_t block = 0; block < job.count; block += (size_t)UNROLL * LANES)
+        for (size_t block = 0; block < job.count; block += unroll * LANES)
 #pragma GCC unroll 8
-            for (size_t k = 0; k < UNROLL; k++) {
+            for (size_t k = 0; k < unroll; k++) {
                 size_t i = block + k * LANES;
                 Vector *to = (Vector *)(written + i);
                 pair[k % 2] = combine(&job, read, i, shape.write == HK_UPDATE ? *to : one, &shape);
@@ -94,9 +94,20 @@ __attribute__((unused)) INLINE bool stream(const HkJob *shared, HkKernel shape)
             }
     }
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    Real arrived = shape.write == HK_NO_WRITE ? LANE(pair[1], LANES - 1) : written[job.count - 1];
+    Real arrived =
+        shape.write == HK_NO_WRITE ? LANE(pair[(unroll - 1) % 2], LANES - 1) : written[job.count - 1];
     *last = written[job.count - 1] = 1;
     return arrived == (shape.reads > 0 || shape.write == HK_UPDATE ? 1.5 : 1);
+}
+
+/* L1 is only kept busy by an unrolled loop. Beyond it, prefetchers do best when each instruction takes a line
+ * at a time, as in the loops that compilers make. */
+__attribute__((unused)) INLINE bool stream(const HkJob *job, HkKernel shape)
+{
+    if (HK_BITS == 512 && shape.write != HK_STREAMING_WRITE &&
+        job->count * (size_t)(shape.reads + 1) > BEYOND_L1_ELEMENTS)
+        return unrolled_stream(job, shape, 1);
+    return unrolled_stream(job, shape, UNROLL);
 }
 
 /* One add of two registers takes a cycle on every core. An add of a constant may take none. */

@@ -145,6 +145,7 @@ void hk_name_call(HkInstruction *call, int sve_bits)
     if (!g_str_has_prefix(plain, "sincos") && !hk_op_from_libm(plain, &op))
         return;
     call->work = hk_op_info(op)->work;
+    call->only_moves = call->work == HK_WORK_NONE;
     call->is_single = g_str_has_suffix(plain, "f") && strcmp(plain, "erf") != 0;
     call->bits = !is_vector              ? 0
                  : name[4] == 's'        ? sve_bits
