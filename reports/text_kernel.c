@@ -54,6 +54,84 @@ static const char *line_list(const json_t *lines)
     return *list ? hk_words("line%s %s", json_array_size(lines) > 1 ? "s" : "", list) : "";
 }
 
+static const char *width_words(double bits)
+{
+    return bits > 0 ? hk_words("%.0f-bit", bits) : "scalar";
+}
+
+static void add_measured(GString *text, const json_t *kernel)
+{
+    const json_t *measured = hk_json_at(kernel, "measured");
+    double share = hk_json_number_at(measured, "share_of_ceiling");
+    const char *words = hk_words("%s: %s an iteration", hk_rate_words(kernel, "measured"),
+                                 hk_words_seconds(hk_json_number_at(measured, "seconds_per_iteration")));
+    if (measured)
+        hk_text_row(text, "Measured",
+                    isnan(share) ? words
+                                 : hk_words("%s, %s%% of the ceiling", words, hk_words_figure(100 * share)));
+}
+
+static const char *pass_words(const json_t *compiled)
+{
+    const json_t *pass = hk_json_at(compiled, "pass");
+    if (!pass)
+        return hk_words("a call to %s", hk_json_text_at(compiled, "call"));
+    const char *bound = hk_json_text_at(compiled, "bound"),
+               *words = hk_words("%s code, %s in a pass of %s",
+                                 width_words(hk_json_number_at(compiled, "vector_bits")),
+                                 counted(hk_json_number_at(pass, "iterations"), "iteration"),
+                                 counted(hk_json_number_at(pass, "instructions"), "instruction"));
+    if (hk_json_number_at(compiled, "jammed_rows") > 1)
+        words = hk_words("%s, over %s rows at once", words, figure_at(compiled, "jammed_rows"));
+    words =
+        joined(words, ", ", json_is_true(hk_json_at(compiled, "interchanged")) ? "along the outer loop" : "");
+    return hk_words("%s, bound by %s", words,
+                    strcmp(bound, "ports") == 0   ? hk_words("port %s", hk_json_text_at(pass, "busiest_port"))
+                    : strcmp(bound, "issue") == 0 ? "the number of instructions"
+                    : strcmp(bound, "window") == 0 ? "chains that are too long to overlap"
+                                                   : "a recurrence");
+}
+
+static void add_compiled(GString *text, const json_t *kernel)
+{
+    const json_t *compiled = hk_json_at(kernel, "compiled");
+    if (compiled)
+        hk_text_row(
+            text, "Compiled",
+            hk_words("by %s: %s; %s cycles an iteration",
+                     joined(hk_json_text_at(compiled, "compiler"), " ", hk_json_text_at(compiled, "flags")),
+                     pass_words(compiled), figure_at(compiled, "cycles")));
+    else if (hk_json_at(kernel, "compiled_unknown"))
+        hk_text_row(text, "Compiled", hk_words("unknown: %s", hk_json_text_at(kernel, "compiled_unknown")));
+}
+
+/* Each step is given against the one before it. */
+static void add_gap(GString *text, const json_t *kernel)
+{
+    bool is_compiled = hk_json_at(kernel, "compiled"), has_flops = hk_json_number_at(kernel, "flops") > 0;
+    const char *const steps[][2] = {
+        {"ceiling.roof", "the machine's roof"},
+        {"ceiling.core", "this kernel's ceiling in the core"},
+        {"compiled", "what the compiler made"},
+        {"prediction", is_compiled ? "what memory allows" : "what usual code and memory allow"},
+        {"measured", "what was measured"}};
+    double before = NAN;
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        double seconds = hk_json_number_at(hk_json_at(kernel, steps[i][0]), "seconds_per_iteration"),
+               loss = seconds / before;
+        if (!(seconds > 0))
+            continue;
+        const char *rate = has_flops ? hk_rate_words(kernel, steps[i][0]) : hk_words_seconds(seconds);
+        hk_text_row(text, isnan(before) ? "Gap" : "",
+                    isnan(before) ? hk_words("%13s  %s", rate, steps[i][1])
+                    : fabs(loss - 1) < 0.02
+                        ? hk_words("%13s  %s: the same", rate, steps[i][1])
+                        : hk_words("%13s  %s: %s times %s", rate, steps[i][1],
+                                   hk_words_figure(MAX(loss, 1 / loss)), loss > 1 ? "slower" : "faster"));
+        before = seconds;
+    }
+}
+
 static void add_answer(GString *text, const json_t *kernel)
 {
     const char *lines = line_list(hk_json_at(kernel, "ceiling.lines"));
@@ -64,9 +142,9 @@ static void add_answer(GString *text, const json_t *kernel)
     const json_t *prediction = hk_json_at(kernel, "prediction");
     double bits = hk_json_number_at(prediction, "vector_bits"),
            call = hk_json_number_at(prediction, "seconds_per_call");
-    const char *words = hk_words("%s as %s code: %s an iteration", hk_rate_words(kernel, "prediction"),
-                                 bits > 0 ? hk_words("%.0f-bit", bits) : "scalar",
-                                 hk_words_seconds(hk_json_number_at(prediction, "seconds_per_iteration")));
+    const char *words =
+        hk_words("%s as %s code: %s an iteration", hk_rate_words(kernel, "prediction"), width_words(bits),
+                 hk_words_seconds(hk_json_number_at(prediction, "seconds_per_iteration")));
     if (hk_json_at(prediction, "limits"))
         words = hk_words("%s, bound by %s: %s an iteration", hk_rate_words(kernel, "prediction"),
                          hk_json_text_at(prediction, "reason"),
@@ -81,6 +159,11 @@ static void add_answer(GString *text, const json_t *kernel)
                 isnan(saturating)
                     ? words
                     : hk_words("%s; memory saturates at %s", words, counted(saturating, "core")));
+    add_measured(text, kernel);
+    add_compiled(text, kernel);
+    if (hk_json_at(kernel, "ceiling.core") &&
+        (hk_json_at(kernel, "compiled") || hk_json_at(kernel, "measured")))
+        add_gap(text, kernel);
     HK_JSON_EACH (warning, hk_json_at(kernel, "warnings"))
         hk_text_row(text, "Warning", json_string_value(warning));
 }
@@ -147,9 +230,7 @@ static void add_core(GString *text, const json_t *kernel)
     const char *widths = "";
     HK_JSON_EACH (width, hk_json_at(kernel, "ceiling.in_core")) {
         double bits = hk_json_number_at(width, "vector_bits");
-        widths = joined(
-            widths, ", ",
-            hk_words("%s %s", bits > 0 ? hk_words("%.0f-bit", bits) : "scalar", figure_at(width, "gflops")));
+        widths = joined(widths, ", ", hk_words("%s %s", width_words(bits), figure_at(width, "gflops")));
     }
     if (hk_json_number_at(kernel, "flops") > 0)
         hk_text_row(text, "In core",

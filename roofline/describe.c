@@ -94,6 +94,11 @@ static void describe_ceiling(json_t *entry, HkScope *scope, const HkKernel *kern
     json_t *own = hk_json_set(entry, "ceiling", hk_describe_rate(kernel, ceiling->seconds));
     hk_describe_bound(own, scope, kernel, ceiling);
     hk_describe_bandwidth(own, machine, traffic, ceiling->seconds);
+    double peak = hk_machine_peak_gflops(machine, kernel->counts.single_flops > 0, ceiling->threads);
+    hk_json_set(own, "roof",
+                kernel->counts.flops > 0 ? hk_describe_rate(kernel, kernel->counts.flops / peak * 1e-9)
+                                         : json_null());
+    hk_json_set(own, "core", hk_describe_rate(kernel, ceiling->core_seconds));
     json_t *widths = hk_json_set(own, "in_core", json_array()),
            *levels = hk_json_set(own, "by_level", json_object());
     for (int width = 0; width < machine->width_count && ceiling->widths[width].dag; width++) {
@@ -235,6 +240,8 @@ static void describe_assumptions(json_t *entry, HkScope *scope, const HkKernel *
         writes |= array->is_written, has_pointer |= !array->array->is_distinct && !array->array->is_restrict;
     if (writes && has_pointer && traffic->arrays.count > 1)
         hk_list_add(arena, &all, "no aliasing: arrays reached through different pointers do not overlap");
+    if (hk_json_at(entry, "compiled") && kernel->branch_lines.count > 0)
+        hk_list_add(arena, &all, "the core foresees which way each branch goes");
     if (hk_run_threads(run) * hk_run_ranks(run) < run->threads * run->ranks)
         hk_list_add(arena, &all,
                     hk_arena_printf(arena, "only %d cores are used: the machine file describes no more",

@@ -136,6 +136,13 @@ static bool make_whole_cycles(json_t *shares, const char *first, double each)
     return fabs(sum - round(sum)) < 0.05;
 }
 
+/* Dividers are priced apart. The models of Zen put vector loads on the pipes of stores, which the cores do
+ * not. */
+static bool is_real_port(const char *name)
+{
+    return !strstr(name, "Div") && !strstr(name, "FP45") && !strstr(name, "LSU");
+}
+
 /* llvm-mca spreads an instruction evenly over the ports that it may take, so ports with the same share are
  * one choice: those of one kind, if they can be. `shares` maps each port's name to its share, and is emptied.
  */
@@ -149,11 +156,10 @@ static json_t *group_ports(json_t *shares, json_t *ports, double times, bool has
         bool is_one_kind = make_whole_cycles(shares, first, each);
         const char *name;
         void *next;
-        json_object_foreach_safe(shares, next, name, share)
-        {
+        json_object_foreach_safe (shares, next, name, share) {
             if ((is_one_kind && !are_alike(first, name)) || !has_share(share, each))
                 continue;
-            if (!strstr(name, "Div"))
+            if (is_real_port(name))
                 g_string_append_printf(names, "%s%s", count++ > 0 ? "|" : "", name), add_port(ports, name);
             json_object_del(shares, name);
         }

@@ -9,8 +9,9 @@
  */
 enum { WIDTHS = 48, WRITE_BACK_COSTS = 8 };
 static const double width_step = 1.05;
-/* A choice with fewer overlaps must be this much better to be preferred. */
-static const double margin = 0.95;
+/* A choice with fewer overlaps must be this much better than the last to be preferred, and clearly better
+ * than all overlapping, or noise would pick it. */
+static const double margin = 0.95, first_margin = 0.8;
 
 typedef struct {
     HkTransfer bytes[HK_MOST_LEVELS];
@@ -88,7 +89,7 @@ void hk_fit_overlap(HkMachine *machine, const json_t *samples)
             fit_link(&trial, points, level);
         double error = error_of(&trial, points, 0);
         if (error < margin * least)
-            least = error, *machine = trial;
+            least = adding ? error : error * first_margin / margin, *machine = trial;
     }
     fit_write_backs(machine, points);
     HK_JSON_EACH (level, hk_json_at(machine->json, "memory")) {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNROLL = 8, BEYOND_L1_ELEMENTS = 12 << 10 };
+enum { UNROLL = 8, LINE_BYTES = 64, BEYOND_L1_ELEMENTS = 12 << 10 };
 
 /* The operands have full mantissas, since some dividers are quicker on round numbers. The chain of roots has
  * a multiply in it, which keeps it from sinking to 1. */
@@ -104,9 +104,9 @@ INLINE bool unrolled_stream(const HkJob *shared, HkKernel shape, size_t unroll)
  * at a time, as in the loops that compilers make. */
 __attribute__((unused)) INLINE bool stream(const HkJob *job, HkKernel shape)
 {
-    if (HK_BITS == 512 && shape.write != HK_STREAMING_WRITE &&
+    if (HK_BITS >= 256 && shape.write != HK_STREAMING_WRITE &&
         job->count * (size_t)(shape.reads + 1) > BEYOND_L1_ELEMENTS)
-        return unrolled_stream(job, shape, 1);
+        return unrolled_stream(job, shape, LINE_BYTES / sizeof(Vector));
     return unrolled_stream(job, shape, UNROLL);
 }
 
