@@ -7,7 +7,7 @@
 
 /* A link is tried at this many widths, each so much wider than the last, from about half the level's roof up.
  */
-enum { WIDTHS = 48, WRITE_BACK_COSTS = 8 };
+enum { WIDTHS = 48, WRITE_BACK_COSTS = 4 };
 static const double width_step = 1.05;
 /* A choice with fewer overlaps must be this much better than the last to be preferred, and clearly better
  * than all overlapping, or noise would pick it. */
@@ -54,7 +54,7 @@ static void fit_link(HkMachine *machine, const GArray *points, int level)
     double best = 0, least = INFINITY;
     for (int step = 0; step < WIDTHS; step++) {
         far->bytes_per_cycle =
-            hk_level_gbps(far, far->gbps, 1) / machine->clock_ghz * pow(width_step, step - WIDTHS / 4.0);
+            hk_level_gbps(far, far->gbps, 1) / machine->clock_ghz * pow(width_step, step - WIDTHS / 3.0);
         double error = error_of(machine, points, level);
         if (error < least - 1e-9)
             least = error, best = far->bytes_per_cycle;
@@ -62,19 +62,21 @@ static void fit_link(HkMachine *machine, const GArray *points, int level)
     far->bytes_per_cycle = ceil(100 * best) / 100;
 }
 
-/* A core waits for what it loads from memory, but hardly for what it writes back. */
-static void fit_write_backs(HkMachine *machine, const GArray *points)
+/* A core waits for what it loads, but hardly for what it writes back. A victim cache takes back all that it
+ * gives, so there the two cannot be told apart. */
+static void fit_write_backs(HkMachine *machine, const GArray *points, int level)
 {
-    int memory = machine->level_count - 1;
     HkMachine trial = *machine;
+    if (machine->levels[level].is_victim)
+        return;
     for (int step = WRITE_BACK_COSTS - 1; step >= 0; step--) {
-        trial.levels[memory].write_back_cost = (double)step / WRITE_BACK_COSTS;
-        fit_link(&trial, points, memory);
-        if (error_of(&trial, points, memory) < margin * error_of(machine, points, memory))
+        trial.levels[level].write_back_cost = (double)step / WRITE_BACK_COSTS;
+        fit_link(&trial, points, level);
+        if (error_of(&trial, points, level) < error_of(machine, points, level) - 1e-6)
             *machine = trial;
     }
-    hk_json_set_number(json_array_get(hk_json_at(machine->json, "memory"), (size_t)memory), "write_back_cost",
-                       machine->levels[memory].write_back_cost);
+    hk_json_set_number(json_array_get(hk_json_at(machine->json, "memory"), (size_t)level), "write_back_cost",
+                       machine->levels[level].write_back_cost);
 }
 
 void hk_fit_overlap(HkMachine *machine, const json_t *samples)
@@ -91,7 +93,8 @@ void hk_fit_overlap(HkMachine *machine, const json_t *samples)
         if (error < margin * least)
             least = adding ? error : error * first_margin / margin, *machine = trial;
     }
-    fit_write_backs(machine, points);
+    for (int level = 1; level < machine->level_count; level++)
+        fit_write_backs(machine, points, level);
     HK_JSON_EACH (level, hk_json_at(machine->json, "memory")) {
         hk_json_set((json_t *)level, "overlaps", json_boolean(machine->levels[level_index].overlaps));
         if (level_index > 0)

@@ -68,8 +68,24 @@ static double combine(const HkMachine *machine, const Moves *moves, HkPrediction
     return longest;
 }
 
-/* The core's work overlaps with transfers only as far as its window reaches, which is least for the furthest
- * level. */
+static double reading_cycles(const HkMachine *machine, int level, double bytes)
+{
+    const HkLevel *own = &machine->levels[level];
+    return bytes * machine->clock_ghz / hk_level_gbps(own, own->read_gbps ? own->read_gbps : own->gbps, 1);
+}
+
+/* A line that is on its way holds up the loads behind it, so those that bring in no line of their own add to
+ * its time: half of them for a cache, and for memory all, with the lines that come from L2. */
+static double queued_cycles(const HkMachine *machine, const Moves *moves, double load_cycles, int level)
+{
+    double loaded = moves->levels[level].loaded,
+           cycles = MAX(load_cycles - reading_cycles(machine, 0, loaded), 0);
+    return machine->levels[level].size_bytes
+               ? cycles / 2
+               : cycles + reading_cycles(machine, 1, MAX(moves->levels[1].loaded - loaded, 0));
+}
+
+/* The longest that the core and any one level take together. */
 static double with_contention(const HkMachine *machine, const Moves *moves, const HkPrediction *prediction)
 {
     const HkRun alone = {machine, .threads = 1, .ranks = 1};
@@ -77,9 +93,8 @@ static double with_contention(const HkMachine *machine, const Moves *moves, cons
     for (int level = 1; level < machine->level_count; level++) {
         double cycles = MAX(prediction->level_cycles[level],
                             hk_transfer_seconds(&alone, moves->levels, level, 1) * machine->clock_ghz * 1e9);
-        longest = MAX(longest, hk_contended(prediction->core_cycles, cycles,
-                                            machine->levels[level].size_bytes ? HK_CACHE_CONTENTION
-                                                                              : HK_MEMORY_CONTENTION));
+        cycles += MIN(queued_cycles(machine, moves, prediction->level_cycles[0], level), cycles);
+        longest = MAX(longest, hk_contended(prediction->core_cycles, cycles));
     }
     return longest;
 }

@@ -183,7 +183,7 @@ HkCompiled hk_compiled_of(HkScope *scope, const HkKernel *kernel, const HkTraffi
     const char *call = hk_kernel_library_call(scope, kernel);
     if (call)
         return time_call(scope->run->machine, kernel, traffic, call);
-    HkList versions = hk_kernel_versions(scope, kernel, traffic->inner_trips, &reason);
+    HkList versions = hk_kernel_versions(scope, kernel, traffic, &reason);
     if (versions.count == 0)
         return (HkCompiled){reason};
     HkCompiled compiled = time_versions(scope, kernel, traffic, &versions);

@@ -13,13 +13,15 @@ typedef struct {
     int rows;          /* iterations of the loop around it that a pass works on at once */
     int vector_bits;
     int first_line, last_line;
-    double flops, stores; /* for an iteration of the source */
-    bool is_interchanged; /* it runs along an outer loop of the source */
+    double flops, stores;  /* for an iteration of the source */
+    bool has_uneven_steps; /* some address moves by what only the run can tell */
+    bool is_interchanged;  /* it runs along an outer loop of the source */
 } HkVersion;
 
 /* HkVersion: the one that does the work first, then those that could take what it leaves over. Empty if there
  * is none, and then *reason says why. */
-HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, double trips, const char **reason);
+HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
+                          const char **reason);
 /* The version by its lightest way round. */
 HkVersion hk_version_lightest(HkScope *scope, const HkVersion *version);
 /* "memset", "memcpy" or "memmove" if the kernel has become a call to one; else NULL. */

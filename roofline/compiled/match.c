@@ -244,6 +244,7 @@ static HkVersion count_iterations(HkScope *scope, const HkKernel *kernel, const 
         version.iterations = stores_agree ? by_stores : exp2(MAX(round(log2(by_work)), 0));
     }
     version.vector_bits = made.vector_bits;
+    version.has_uneven_steps = made.uneven > 0;
     version.flops = made.flops / MAX(version.iterations, 1);
     version.stores = made.store_bytes / MAX(version.iterations, 1);
     version.is_interchanged = kernel->loop->depth > 1 && version.rows == 1 &&
@@ -326,21 +327,56 @@ static HkVersion *best_within(const Place *place, const HkList *versions, const 
     return best;
 }
 
-/* Vector code that stands behind a test for overlap does not run where the iterations do depend on each
- * other. */
-HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, double trips, const char **reason)
+static bool is_scalar(const HkVersion *version)
+{
+    return version->vector_bits == 0 || version->is_interchanged;
+}
+
+static bool takes_any_stride(const HkVersion *version)
+{
+    return version->has_uneven_steps;
+}
+
+/* Unless that would leave none. */
+static void keep_only(HkList *versions, bool (*is_kept)(const HkVersion *version))
+{
+    int kept = 0;
+    HK_EACH (HkVersion, own, *versions)
+        if (is_kept(own))
+            versions->items[kept++] = own;
+    versions->count = kept ? kept : versions->count;
+}
+
+static bool has_strides(const HkTraffic *traffic)
+{
+    HK_EACH (const HkArrayTraffic, array, traffic->arrays)
+        HK_EACH (const HkStream, stream, array->streams)
+            if (!stream->is_indirect &&
+                fabs(stream->strides[stream->sweep->loop->depth]) > 2.0 * (double)stream->access->size_bytes)
+                return true;
+    return false;
+}
+
+/* Some versions stand behind a test that fails: for overlap, where the iterations do depend on each other;
+ * and for a stride of one, where it is more. */
+HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
+                          const char **reason)
 {
     g_auto(Place) place = find_place(scope, kernel);
     *reason = "no loop of the assembly has its lines; the compiler removed it, unrolled it whole or fused it "
               "with another";
     HkList all = find_versions(&place, reason), chosen = {0};
-    bool is_serial = hk_scope_facts(scope, kernel->loop)->vectorises.verdict == HK_NO;
-    const HkVersion *main = best_within(&place, &all, NULL, trips),
-                    *scalar = best_within(&place, &all, NULL, 1);
-    main = is_serial && scalar && main->vector_bits && !main->is_interchanged ? scalar : main;
-    for (main = main ? main : best_within(&place, &all, NULL, INFINITY); main;
-         main = best_within(&place, &all, main, main->iterations / main->rows - 1))
-        hk_list_add(scope->arena, &chosen, main);
+    bool is_strided = has_strides(traffic);
+    HK_EACH (HkVersion, own, all)
+        own->is_interchanged &= is_strided && !own->has_uneven_steps;
+    if (is_strided)
+        keep_only(&all, takes_any_stride);
+    if (hk_scope_facts(scope, kernel->loop)->vectorises.verdict == HK_NO)
+        keep_only(&all, is_scalar);
+    const HkVersion *own = best_within(&place, &all, NULL, traffic->inner_trips);
+    for (own = own ? own : best_within(&place, &all, NULL, INFINITY); own;
+         own = best_within(&place, &all, own, own->iterations / own->rows - 1))
+        hk_list_add(scope->arena, &chosen, own);
     return chosen;
 }
 

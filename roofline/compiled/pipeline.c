@@ -269,9 +269,9 @@ static HkTiming run_trial(const HkTrial *trial, const HkLeg *legs, int count, in
                        .loads = core.loading / (2 * rounds)};
     for (int port = 0; port < machine->port_count; port++)
         timing.busiest = core.busy[port] > core.busy[timing.busiest] ? port : timing.busiest;
-    double moving = hk_contended(core.loading, core.storing, HK_CACHE_CONTENTION) / (2 * rounds);
+    double moving = hk_contended(core.loading, core.storing) / (2 * rounds);
     timing.ports = core.busy[timing.busiest] / (2 * rounds);
-    timing.feeding = hk_contended(moving, timing.issue, HK_CACHE_CONTENTION);
+    timing.feeding = hk_contended(moving, timing.issue);
     hk_state_clear(&core.state);
     return timing;
 }
@@ -289,7 +289,7 @@ HkTiming hk_pipeline_time(const HkTrial *trial, const HkLeg *legs, int count)
     return timing;
 }
 
-double hk_contended(double cycles, double other_cycles, int order)
+double hk_contended(double cycles, double other_cycles)
 {
-    return pow(pow(cycles, order) + pow(other_cycles, order), 1.0 / order);
+    return cbrt(pow(cycles, 3) + pow(other_cycles, 3));
 }

@@ -54,6 +54,5 @@ typedef struct {
 HkTiming hk_pipeline_time(const HkTrial *trial, const HkLeg *legs, int count);
 
 /* Two limits that could overlap wholly get in each other's way when they are near equal. The time that they
- * take together is their norm of such an order: the lower, the more they contend. */
-enum { HK_MEMORY_CONTENTION = 2, HK_CACHE_CONTENTION = 3 };
-double hk_contended(double cycles, double other_cycles, int order);
+ * take together is taken as the cube root of the sum of their cubes. */
+double hk_contended(double cycles, double other_cycles);
