@@ -6,11 +6,10 @@ import shlex
 import shutil
 import unittest
 
-from common import PROGRAM, ROOT, SHIPPED_CPUS, FolderTest, analyse, run
+from common import HAS_MCA, PROGRAM, ROOT, SHIPPED_CPUS, FolderTest, analyse, run
 
 RECORD = ROOT / "tests/records/zen3.json"
 JACOBI = ROOT / "kernels/classic/jacobi.c"
-HAS_MCA = any(shutil.which(f"llvm-mca{ending}") for ending in ["", *(f"-{version}" for version in range(15, 41))])
 
 
 def samples(record, **wanted):
@@ -113,6 +112,37 @@ class Replay(RecordTest):
         self.assertEqual([level["overlaps"] for level in machine["memory"]], [True] * 4)
         self.assertLess(machine["details"]["fit_error"], 0.01)
 
+    def add_sample(self, kind, name, rate, **rest):
+        sample = {"kind": kind, "name": name, "type": "fp64", "bits": 0, "threads": 1, "rate": rate, "second": rate}
+        self.record["samples"].append(sample | rest)
+
+    def test_gathers_stores_and_the_scheduler_are_in_cycles(self):
+        """The record's multiply takes 3 cycles. Chains of 512 that take three quarters of that overlap by 128."""
+        clock_hz = self.machine()["clock_ghz"] * 1e9
+        self.set_rate(clock_hz / 3, kind="latency", name="mul", type="fp64", bits=0)
+        self.add_sample("latency", "gather", clock_hz / 21, bits=256)
+        self.add_sample("throughput", "gather", clock_hz / 8, bits=256)
+        self.add_sample("latency", "store_to_load", clock_hz / 12)
+        self.add_sample("throughput", "long_chain", clock_hz / 2.25)
+        machine = self.machine()
+        for key, cycles in {"gather_latency": 21, "gathered_element": 2, "store_to_load": 9}.items():
+            self.assertAlmostEqual(machine["cycles"][key], cycles, delta=0.02)
+        self.assertEqual(machine["scheduler_window"], 128)
+
+    def test_linpack_on_threads_that_took_turns_is_no_roof(self):
+        self.set_rate(31e9, kind="linpack", threads=1)
+        for rate, keys in [(35e9, ["1"]), (55e9, ["1", "2"])]:
+            self.set_rate(rate, kind="linpack", threads=2)
+            self.assertEqual(list(self.machine()["details"]["linpack_gflops"]), keys)
+
+    def test_memset_lifts_the_ceiling_of_clearing_alone(self):
+        self.add_sample("stream", "memset", 1e10, level=3, reads=0, gathers=0, write="streaming", size_bytes=1 << 28)
+        roof = self.machine("-o", self.folder / "m.json")["memory"][3]["gbps"]["1"]
+        for value, seconds in [(0, 1e-10), (2.5, 16e-9 / roof)]:
+            source = self.write("k.c", f"void f(long n, double *a) {{ for (long i = 0; i < n; i++) a[i] = {value}; }}")
+            (kernel,) = analyse(source, "--set=n=1e10", machine=self.folder / "m.json")["kernels"]
+            self.assertAlmostEqual(kernel["ceiling"]["seconds_per_iteration"] / seconds, 1, delta=0.01)
+
     def test_a_cpu_without_fma_does_not_fuse(self):
         self.record["samples"] = [sample for sample in self.record["samples"] if not sample["name"].startswith("fma")]
         self.assertNotIn("fma", {row["op"] for row in self.machine()["operations"]})
@@ -125,6 +155,7 @@ class Replay(RecordTest):
             ("GenuineIntel", "6", "143", "", "sapphirerapids"),
             ("AuthenticAMD", "23", "49", "", "zen2"),
             ("AuthenticAMD", "25", "17", "", "zen4"),
+            ("AuthenticAMD", "26", "2", "", "zen5"),
             ("", "", "", "0xd40", "neoverse-v1"),
             ("", "", "", "0xd4f", "neoverse-v2"),
             ("", "", "", "0x001", "a64fx"),
