@@ -21,6 +21,7 @@ typedef struct {
     const HkLoop *only_nest; /* the one outermost loop to lay out; or NULL for all */
     bool leaves_unfitted;
     int rewriting; /* not 0 while no value changes, so that bindings share their work */
+    double extent; /* to assume of a loop whose bound nobody gave; 0 for one that fills memory */
 } HkSizes;
 
 /* Whether the user means the name by what they have given. */
@@ -33,8 +34,8 @@ const HkValue *hk_sizes_bind(const HkSizes *sizes, const HkValue *value, bool is
 void hk_sizes_explain(const HkSizes *sizes, const HkValue *value, HkList *unset, HkList *assumptions);
 /* The loops just inside one that are to be laid out, as HkLoop. */
 HkList hk_sizes_children(const HkSizes *sizes, const HkLoop *loop);
-/* The mean trip count that a run gave a loop, or NAN. */
-double hk_sizes_counted_trips(const HkSizes *sizes, const HkLoop *loop);
+/* Its figures are NAN unless a run has counted the loop. */
+HkCounted hk_sizes_counted(const HkSizes *sizes, const HkLoop *loop);
 /* Whether a bound value is a formula of counters alone. */
 bool hk_value_is_countable(const HkValue *bound);
 

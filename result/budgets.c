@@ -61,6 +61,12 @@ static bool check_floor(double least_percent, const json_t *kernel, HkPlace plac
     return true;
 }
 
+static HkPlace place_of(const json_t *entry, const char *name_key)
+{
+    return (HkPlace){hk_json_text_at(entry, name_key), hk_json_text_at(entry, "file"),
+                     (int)json_integer_value(hk_json_at(entry, "line"))};
+}
+
 static bool has_measurements(const json_t *result)
 {
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
@@ -69,15 +75,14 @@ static bool has_measurements(const json_t *result)
     return false;
 }
 
-void hk_budget_check(const json_t *budget, const json_t *result, json_t *findings)
+void hk_budget_check(const json_t *budget, const json_t *result, bool needs_measure, json_t *findings)
 {
     double least_percent = hk_json_number_at(budget, "least_percent_of_ceiling");
     HkPlace found = {hk_json_text_at(budget, "function")};
     bool is_measured = false;
     size_t said = json_array_size(findings);
     HK_JSON_EACH (listed, hk_json_at(result, "kernels")) {
-        HkPlace place = {hk_json_text_at(listed, "function"), hk_json_text_at(listed, "file"),
-                         (int)json_integer_value(hk_json_at(listed, "line"))};
+        HkPlace place = place_of(listed, "function");
         if (!applies(budget, place))
             continue;
         json_auto_t *kernel = hk_result_unpack(listed);
@@ -85,13 +90,17 @@ void hk_budget_check(const json_t *budget, const json_t *result, json_t *finding
         is_measured |= check_floor(least_percent, kernel, place, findings);
         found = found.file ? found : place;
     }
+    HK_JSON_EACH (function, found.file && !is_measured ? hk_json_at(result, "functions") : NULL)
+        if (applies(budget, place_of(function, "name")))
+            is_measured |= check_floor(least_percent, function, place_of(function, "name"), findings);
     if (!found.file)
         hk_finding_say(hk_finding_add(findings, "static", found, HK_UNSURE),
                        "it has a budget, but no kernel; correct or remove the budget");
     else if (hk_json_at(budget, "at_most") && json_array_size(findings) == said)
         hk_finding_say(hk_finding_add(findings, "static", found, HK_SAME), "it is within its budget");
     if (found.file && !isnan(least_percent) && !is_measured)
-        hk_finding_say(
-            hk_finding_add(findings, "measured", found, has_measurements(result) ? HK_UNSURE : HK_SAME),
-            "its floor of %g%% of the ceiling is not checked, as it was not measured", least_percent);
+        hk_finding_say(hk_finding_add(findings, "measured", found,
+                                      needs_measure || has_measurements(result) ? HK_UNSURE : HK_SAME),
+                       "its floor of %g%% of the ceiling is not checked, as it was not measured",
+                       least_percent);
 }

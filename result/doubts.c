@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A smaller total is of the statements around loops that only move data. */
+enum { FEWEST_TELLING_FLOPS = 100 };
+
 /* The first key that both have and differ in; or NULL. */
 static const char *differing_key(const json_t *a, const json_t *b, const char *ignored)
 {
@@ -39,38 +42,39 @@ static const char *differing_condition(const json_t *old, const json_t *new)
     return a && b && !json_equal(a, b) ? "compiler" : NULL;
 }
 
-static bool lists_line(const json_t *lines, const char *line)
-{
-    HK_JSON_EACH (each, lines)
-        if (json_integer_value(each) == g_ascii_strtoll(line, NULL, 10))
-            return true;
-    return false;
-}
-
-/* --taken names a branch by its line. */
-static const char *moved_branch(const json_t *old, const json_t *new)
+/* --taken names a branch by its line. One that it no longer meets is among those left to take the costlier
+ * arm.
+ */
+static const char *moved_branch(const HkLoopNest *old, const HkLoopNest *new)
 {
     const char *line;
     const json_t *fraction;
-    json_object_foreach (hk_json_at(old, "conditions.taken"), line, fraction)
-        if (lists_line(hk_json_at(old, "in_call.weighted_lines"), line) !=
-            lists_line(hk_json_at(new, "in_call.weighted_lines"), line))
-            return line;
+    if (json_array_size(hk_json_at(old->entry, "branch_lines")) ==
+        json_array_size(hk_json_at(new->entry, "branch_lines")))
+        return NULL;
+    json_object_foreach (hk_json_at(old->entry, "conditions.taken"), line, fraction)
+        for (int side = 0; side < 2; side++) {
+            const json_t *source = hk_json_at((side ? new : old)->entry, "source");
+            double offset = g_ascii_strtod(line, NULL) - hk_json_number_at(source, "first_line");
+            if (offset >= 0 && offset < (double)json_array_size(hk_json_at(source, "lines")))
+                return line;
+        }
     return NULL;
 }
 
 bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding)
 {
     HK_EACH_OF (const HkLoopNest, nest, routine->nests) {
-        const json_t *old = nest->item.partner ? ((const HkLoopNest *)nest->item.partner)->entry : NULL;
-        const char *key = old ? differing_condition(old, nest->entry) : NULL,
-                   *line = moved_branch(old, nest->entry);
+        const HkLoopNest *old = nest->item.partner;
+        const char *key = old ? differing_condition(old->entry, nest->entry) : NULL,
+                   *line = old ? moved_branch(old, nest) : NULL;
         if (key)
             hk_finding_say(finding,
                            "the two sides differ in %s; give both the same, or start afresh with --update",
                            key);
         else if (line)
-            hk_finding_say(finding, "the branch that --taken weights is at line %s on one side only", line);
+            hk_finding_say(finding, "the branches changed or moved around line %s, which --taken weights",
+                           line);
         else
             continue;
         hk_finding_raise(finding, HK_UNSURE);
@@ -79,13 +83,25 @@ bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding)
     return true;
 }
 
-static int count_assumptions(const HkLoopNest *nest, const char *start, const char **last)
+static int count_unseen(const HkLoopNest *nest, const char **last)
 {
     int count = 0;
     HK_JSON_EACH (text, hk_json_at(nest->entry, "assumptions"))
-        if (json_is_string(text) && g_str_has_prefix(json_string_value(text), start))
+        if (json_is_string(text) && g_str_has_prefix(json_string_value(text), "the work in "))
             count++, *last = json_string_value(text);
     return count;
+}
+
+bool hk_is_set_up(const HkRoutine *routine)
+{
+    const HkLoopNest *nest = routine->nests->len == 1 ? routine->nests->pdata[0] : NULL,
+                     *old = nest ? nest->item.partner : NULL;
+    const char *last;
+    if (!old ||
+        json_array_size(hk_json_at(nest->entry, "loops")) + json_array_size(hk_json_at(old->entry, "loops")) >
+            0)
+        return false;
+    return count_unseen(old, &last) >= (hk_json_number_at(old->entry, "flops") > 0 ? 2 : 1);
 }
 
 static void doubt(json_t *finding, HkPlace place, const char *what, const char *why)
@@ -102,22 +118,29 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
     const char *unseen = NULL;
     int more_unseen = 0;
     HK_EACH_OF (const HkLoopNest, origin, origins)
-        more_unseen -= count_assumptions(origin, "the work in ", &unseen);
-    more_unseen += count_assumptions(nest, "the work in ", &unseen);
-    if (more_unseen > 0)
+        more_unseen -= count_unseen(origin, &unseen);
+    more_unseen += count_unseen(nest, &unseen);
+    if (more_unseen > 0 && !hk_is_set_up(nest->routine))
         doubt(finding, hk_nest_place(nest, 0), "a new call", unseen);
-    if (nest->is_rescaled)
+    if (nest->may_run_more)
         doubt(finding, hk_nest_place(nest, 0), "only single iterations are compared",
-              "how many there are is known on one side alone; give the sizes with --set");
+              "their number rests on a size that one side lacks; give it with --set");
     if (isnan(hk_nest_cost(nest, "core") + hk_nest_cost(nest, "L1") + hk_nest_cost(old, "core") +
               hk_nest_cost(old, "L1") + nest->iterations + old->iterations))
         doubt(finding, hk_nest_place(nest, 0), "unknown cost",
               "one of the results lacks the cycles or the traffic");
     if (hk_json_at(old->entry, "compiled.cycles") && !hk_json_at(nest->entry, "compiled.cycles"))
-        doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare", "only the baseline has it");
+        doubt(finding, hk_nest_place(nest, 0), "no compiled code to compare",
+              hk_json_at(nest->entry, "compiled_unknown") ? hk_json_text_at(nest->entry, "compiled_unknown")
+                                                          : "only the earlier side has it");
+    if (!hk_json_at(old->entry, "compiled.cycles") && hk_json_at(nest->entry, "compiled.cycles"))
+        hk_finding_say(finding, "compiled code is not compared where the earlier side has none");
     if (nest->moved_from)
-        hk_finding_say(finding, "the loop at line %d came from %s", hk_nest_line(nest),
-                       nest->moved_from->name);
+        hk_finding_say(finding, "it has loops that came from %s", nest->moved_from->name);
+    else if (old->has_other_sizes)
+        hk_finding_say(
+            finding,
+            "traffic beyond L1 is not compared where the two sides assume other sizes; give them with --set");
 }
 
 static int count_with_reason(const json_t *skipped, const json_t *loop)
@@ -129,20 +152,24 @@ static int count_with_reason(const json_t *skipped, const json_t *loop)
     return count;
 }
 
-/* A loop that is newly skipped, where a kernel is missing, is taken for that kernel. */
-static void doubt_skipped(const HkRoutine *routine, int missing, json_t *finding)
+/* A loop that is newly skipped, where a kernel is missing, is taken for that kernel. Returns whether there is
+ * one. */
+static bool doubt_skipped(const HkRoutine *routine, int missing, json_t *finding)
 {
     const HkRoutine *old = routine->item.partner;
+    const char *said = "";
     HK_JSON_EACH (loop, routine->skipped) {
         HkPlace place = {routine->name, routine->file, (int)json_integer_value(hk_json_at(loop, "line"))};
-        if (count_with_reason(routine->skipped, loop) <= count_with_reason(old->skipped, loop))
+        const char *reason = hk_json_text_at(loop, "reason");
+        if (strcmp(reason, said) == 0 ||
+            count_with_reason(routine->skipped, loop) <= count_with_reason(old->skipped, loop))
             continue;
-        if (missing-- > 0)
-            doubt(finding, place, "can no longer be analysed", hk_json_text_at(loop, "reason"));
-        else if (json_is_true(hk_json_at(loop, "numeric")) && missing == -1)
-            hk_finding_say(finding, "the loop at line %d is not analysed: %s", place.line,
-                           hk_json_text_at(loop, "reason"));
+        if (missing > 0)
+            doubt(finding, place, "can no longer be analysed", said = reason);
+        else if (json_is_true(hk_json_at(loop, "numeric")))
+            hk_finding_say(finding, "the loop at line %d is not analysed: %s", place.line, said = reason);
     }
+    return missing > 0 && *said;
 }
 
 static void list_lines(json_t *finding, const HkRoutine *routine, const char *key, const char *what,
@@ -171,9 +198,14 @@ void hk_doubts_loops(const HkRoutine *routine, json_t *finding)
     HK_EACH_OF (const HkLoopNest, nest, routine->nests)
         if (nest->item.partner)
             doubt_pair(nest, finding);
-    doubt_skipped(routine, missing, finding);
+    bool has_lost = doubt_skipped(routine, missing, finding);
     list_lines(finding, routine, "new_kernels", "new", "at");
-    list_lines(finding, old, "removed_kernels", "removed", "from");
+    if (!has_lost) {
+        list_lines(finding, old, "removed_kernels", "removed", "from");
+    } else if (hk_finding_verdict(finding) != HK_SLOWER) { /* what is left out is no saving */
+        hk_finding_set_change(finding, NAN, NAN, NAN);
+        json_object_del(finding, "figures");
+    }
 }
 
 typedef struct {
@@ -213,7 +245,7 @@ void hk_doubts_calls(const HkRoutine *routine, double tolerance, json_t *finding
                                                           : "one more call to %s(), which has loops,",
                                                 json_string_value(name)),
                         *effect = g_strdup_printf(": %.4g FLOPs in all, up from %.4g", after, before);
-        if (after > before * (1 + tolerance)) {
+        if (after > MAX(before * (1 + tolerance), FEWEST_TELLING_FLOPS)) {
             hk_finding_explain(finding, place, effect, "%s", what);
             hk_finding_raise(finding, HK_SLOWER);
         } else if (isnan(before + after) && is_deeper) {

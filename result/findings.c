@@ -40,6 +40,8 @@ void hk_finding_say(json_t *finding, const char *format, ...)
     g_autofree char *clause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     const char *said = hk_json_text_at(finding, "summary");
+    if (strstr(said, clause))
+        return;
     g_autofree char *all = g_strconcat(said, *said ? "; " : "", clause, NULL);
     hk_json_set_text(finding, "summary", all);
 }
@@ -84,5 +86,9 @@ HkOutcome hk_findings_conclude(json_t *result, const json_t *findings, const cha
                                         : "undecided");
     hk_json_set_text(check, "against", against);
     hk_json_set(check, "counts", counts);
+    int unanalysed = 0;
+    HK_JSON_EACH (loop, hk_json_at(result, "skipped"))
+        unanalysed += json_is_true(hk_json_at(loop, "numeric"));
+    hk_json_set_number(check, "unanalysed", unanalysed);
     return worst;
 }

@@ -1,12 +1,11 @@
 /* Which function, and which loop, is which in two revisions. Lines and ordinals play no part. */
 #include "result/lineup.h"
 
-#include <math.h>
 #include <string.h>
 
 /* The least likeness of a renamed function, of loops in one function, and of a loop that left its function;
  * and the least share of a loop that is found in another. */
-static const double RENAMED = 0.5, EDITED = 0.3, MOVED = 0.6, FUSED = 0.6;
+static const double RENAMED = 0.5, EDITED = 0.3, MOVED = 0.6, FUSED = 0.7, UNROLLED = 0.4;
 enum { FEWEST_TELLING_TRAITS = 12 };
 
 static double shared_end(const char *a, const char *b)
@@ -33,14 +32,21 @@ static double likeness_when_renamed(const void *a, const void *b)
     return hk_item_likeness(a, b) + (likeness_by_file(a, b) > 0 ? 0.15 : 0);
 }
 
+/* Overloads but the first have their parameters after their name. To be freed. */
+static char *bare_name(const HkRoutine *routine)
+{
+    return g_strndup(routine->name, strcspn(routine->name, "("));
+}
+
 static GHashTable *group_by_name(const GPtrArray *routines)
 {
     GHashTable *groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     HK_EACH_OF (HkRoutine, routine, routines) {
-        if (!g_hash_table_contains(groups, routine->name))
-            g_hash_table_insert(groups, (void *)routine->name, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(groups, routine->name), routine);
+        g_autofree char *name = bare_name(routine);
+        if (!g_hash_table_contains(groups, name))
+            g_hash_table_insert(groups, g_strdup(name), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(groups, name), routine);
     }
     return groups;
 }
@@ -72,8 +78,9 @@ static void match_routines(const GPtrArray *before, const GPtrArray *after)
     g_autoptr(GHashTable) old_groups = group_by_name(before);
     g_autoptr(GHashTable) new_groups = group_by_name(after);
     HK_EACH_OF (const HkRoutine, routine, after) {
-        const GPtrArray *olds = g_hash_table_lookup(old_groups, routine->name),
-                        *news = g_hash_table_lookup(new_groups, routine->name);
+        g_autofree char *name = bare_name(routine);
+        const GPtrArray *olds = g_hash_table_lookup(old_groups, name),
+                        *news = g_hash_table_lookup(new_groups, name);
         if (!olds || news->pdata[0] != routine)
             continue;
         open_overloads(olds, news);
@@ -118,12 +125,25 @@ static double likeness_when_moved(const void *first, const void *second)
     return MAX(hk_item_likeness(a, b), is_telling && hk_item_overlap(a, b, HK_SHAPE) == 1 ? MOVED : 0);
 }
 
-static GPtrArray *unpaired_nests(const GPtrArray *routines)
+/* Whether a loop of its own function that is new, or was edited, holds most of it. */
+static bool is_absorbed(const HkLoopNest *nest)
+{
+    const HkRoutine *later = nest->routine->item.partner;
+    for (guint i = 0; later && i < later->nests->len; i++) {
+        const HkLoopNest *other = later->nests->pdata[i];
+        if ((!other->item.partner || hk_item_overlap(&other->item, other->item.partner, HK_SHAPE) < 1) &&
+            hk_item_share(&nest->item, &other->item) > FUSED)
+            return true;
+    }
+    return false;
+}
+
+static GPtrArray *unpaired_nests(const GPtrArray *routines, bool is_earlier)
 {
     GPtrArray *unpaired = g_ptr_array_new();
     HK_EACH_OF (const HkRoutine, routine, routines)
         HK_EACH_OF (HkLoopNest, nest, routine->nests)
-            if (routine->is_open && !nest->item.partner)
+            if (routine->is_open && !nest->item.partner && !(is_earlier && is_absorbed(nest)))
                 g_ptr_array_add(unpaired, nest);
     return unpaired;
 }
@@ -147,8 +167,8 @@ static void move(GPtrArray *before, HkLoopNest *from, HkLoopNest *to)
 
 static void match_moved(GPtrArray *before, const GPtrArray *after)
 {
-    g_autoptr(GPtrArray) gone = unpaired_nests(before);
-    g_autoptr(GPtrArray) fresh = unpaired_nests(after);
+    g_autoptr(GPtrArray) gone = unpaired_nests(before, true);
+    g_autoptr(GPtrArray) fresh = unpaired_nests(after, false);
     hk_pair_up(gone, fresh, likeness_when_moved, MOVED);
     HK_EACH_OF (HkLoopNest, nest, gone)
         if (nest->item.partner) {
@@ -193,24 +213,19 @@ static void match_last(const HkRoutine *old, const HkRoutine *new)
         hk_pair_up(old->nests, new->nests, hk_item_likeness, 0);
 }
 
-/* Both sides must count in one way, and a result from an early release lacks "in_call". */
-static void settle_iterations(const HkRoutine *old, const HkRoutine *new)
+/* A loop that was unrolled is most like its own remainder, but lives on in the loop that does the work. */
+static void match_unrolled(const HkRoutine *routine, const HkRoutine *other)
 {
-    bool lacks_count = false;
-    for (int pass = 0; pass < 4; pass++)
-        HK_EACH_OF (HkLoopNest, nest, (pass % 2 ? new : old)->nests)
-            if (pass < 2)
-                lacks_count |= isnan(nest->iterations);
-            else if (lacks_count)
-                nest->iterations = hk_json_number_at(nest->entry, "nominal_iterations"), nest->arms = NULL;
-    HK_EACH_OF (HkLoopNest, nest, new->nests) {
-        HkLoopNest *partner = nest->item.partner;
-        nest->is_rescaled =
-            partner && !nest->moved_from && nest->iterations != partner->iterations &&
-            !hk_json_at(nest->entry, "iterations") != !hk_json_at(partner->entry, "iterations");
-        if (nest->is_rescaled || nest->moved_from)
-            partner->iterations = nest->iterations;
-    }
+    HK_EACH_OF (HkLoopNest, nest, routine->nests)
+        HK_EACH_OF (HkLoopNest, rolled, other->nests) {
+            HkLoopNest *remainder = rolled->item.partner;
+            if (nest->item.partner || !remainder ||
+                !(remainder->iterations < MIN(nest->iterations, 0.1 * rolled->iterations)) ||
+                hk_item_share(&rolled->item, &nest->item) < UNROLLED)
+                continue;
+            remainder->item.partner = NULL;
+            nest->item.partner = rolled, rolled->item.partner = nest;
+        }
 }
 
 void hk_lineups_match(GPtrArray *before, GPtrArray *after)
@@ -235,9 +250,11 @@ void hk_lineups_match(GPtrArray *before, GPtrArray *after)
             continue;
         hk_pair_up(old->nests, new->nests, hk_item_likeness, EDITED);
         match_last(old, new);
+        match_unrolled(new, old);
+        match_unrolled(old, new);
         find_kin(old->nests, new->nests);
         find_kin(new->nests, old->nests);
-        settle_iterations(old, new);
+        hk_routines_align(old, new);
     }
 }
 
