@@ -6,8 +6,6 @@
 
 /* Of the probe's chains of multiplies. */
 enum { LONG_CHAIN = 512 };
-/* Compilers seldom choose wider vectors than this. */
-enum { USUAL_BITS = 256 };
 
 typedef struct {
     const json_t *samples;
@@ -35,13 +33,34 @@ static double split_cycles(Record record, const char *name, const char *aligned,
            share;
 }
 
+/* A stream's rate is in elements of 8 bytes. */
+static double line_cycles(Record record, const char *name, size_t level, double line_bytes)
+{
+    double rate = NAN;
+    HK_JSON_EACH (sample, record.samples)
+        if (strcmp(hk_json_text_at(sample, "name"), name) == 0 &&
+            hk_json_number_at(sample, "level") == (double)level && hk_json_number_at(sample, "threads") == 1)
+            rate = fmax(rate, hk_json_number_at(sample, "rate"));
+    return line_bytes / 8 * record.clock_hz / rate;
+}
+
+/* Of the accesses to a line in a walk down columns, all but the first come from L2. */
+static void add_strided(const json_t *levels, Record record, double line_bytes)
+{
+    double hits = (line_bytes / 8 - 1) * line_cycles(record, "load", 1, line_bytes);
+    HK_JSON_EACH (level, levels)
+        set_cycles((json_t *)level, "strided_cycles",
+                   line_cycles(record, "columns", level_index, line_bytes) - hits);
+}
+
 void hk_add_hazards(json_t *machine, const json_t *samples)
 {
     Record record = {samples, hk_json_number_at(machine, "clock_ghz") * 1e9};
     double bits = 128, line_bytes = hk_json_number_at(machine, "line_bytes"),
            multiply = round(cycles_of(record, "latency", "mul", 0));
     HK_JSON_EACH (width, hk_json_at(machine, "vector_bits"))
-        bits = MIN(json_number_value(width), USUAL_BITS);
+        bits = json_number_value(width);
+    add_strided(hk_json_at(machine, "memory"), record, line_bytes);
     json_auto_t *cycles = json_object();
     set_cycles(cycles, "split_load", split_cycles(record, "unaligned_load", "load", bits, line_bytes));
     set_cycles(cycles, "split_store", split_cycles(record, "unaligned_store", "store", bits, line_bytes));

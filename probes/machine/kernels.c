@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNROLL = 8 };
+enum { UNROLL = 8, LINE_BYTES = 64, BEYOND_L1_ELEMENTS = 12 << 10 };
 
 /* The operands have full mantissas, since some dividers are quicker on round numbers. The chain of roots has
  * a multiply in it, which keeps it from sinking to 1. */
@@ -30,15 +30,18 @@ INLINE bool divider(const HkJob *job, bool is_root, bool is_chain)
 /* The arguments run from 0.2 to 0.7. */
 INLINE bool library(const HkJob *job, double (*reference)(double), bool is_chain)
 {
-    Vector zero = splat(0), result = zero, exponent = splat(1.3);
-    double argument = 0;
-    for (int64_t left = job->repeats; left > 0; left--) {
-        argument = 0.2 + (double)(left & 15) / 32;
-        Vector x = is_chain ? splat(argument) + zero * result : splat(argument);
-        result = reference ? ((Vector(*)(Vector))job->function)(x)
-                           : ((Vector(*)(Vector, Vector))job->function)(x, exponent);
+    enum { ARGUMENTS = 16 };
+    Vector zero = splat(0), result = zero, exponent = splat(1.3), arguments[ARGUMENTS];
+    void (*function)(void) = job->function;
+    for (int i = 0; i < ARGUMENTS; i++)
+        arguments[i] = splat(0.2 + i / (2.0 * ARGUMENTS));
+    for (uint64_t left = (uint64_t)job->repeats; left > 0; left--) {
+        Vector x = is_chain ? arguments[left % ARGUMENTS] + zero * result : arguments[left % ARGUMENTS];
+        result =
+            reference ? ((Vector(*)(Vector))function)(x) : ((Vector(*)(Vector, Vector))function)(x, exponent);
     }
-    return is_near(result, reference ? reference(argument) : pow(argument, 1.3), 1e-5);
+    double last = LANE(arguments[1], 0);
+    return is_near(result, reference ? reference(last) : pow(last, 1.3), 1e-5);
 }
 
 INLINE Vector read_at(const HkJob *job, const Real *array, size_t i, int gathers, bool by_instruction)
@@ -66,7 +69,7 @@ INLINE Vector combine(const HkJob *job, Real *const *read, size_t i, Vector valu
 }
 
 /* The 1.5 in the last element that is read must come out at the end. */
-__attribute__((unused)) INLINE bool stream(const HkJob *shared, HkKernel shape)
+INLINE bool unrolled_stream(const HkJob *shared, HkKernel shape, size_t unroll)
 {
     const HkJob job = *shared;
     Real *written = (Real *)job.written, *read[HK_MOST_READS];
@@ -76,9 +79,9 @@ __attribute__((unused)) INLINE bool stream(const HkJob *shared, HkKernel shape)
     *last = 1.5;
     for (int64_t left = job.repeats; left > 0; left--) {
         __asm__ volatile("" : : : "memory");
-        for (size_t block = 0; block < job.count; block += (size_t)UNROLL * LANES)
+        for (size_t block = 0; block < job.count; block += unroll * LANES)
 #pragma GCC unroll 8
-            for (size_t k = 0; k < UNROLL; k++) {
+            for (size_t k = 0; k < unroll; k++) {
                 size_t i = block + k * LANES;
                 Vector *to = (Vector *)(written + i);
                 pair[k % 2] = combine(&job, read, i, shape.write == HK_UPDATE ? *to : one, &shape);
@@ -91,9 +94,20 @@ __attribute__((unused)) INLINE bool stream(const HkJob *shared, HkKernel shape)
             }
     }
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    Real arrived = shape.write == HK_NO_WRITE ? LANE(pair[1], LANES - 1) : written[job.count - 1];
+    Real arrived =
+        shape.write == HK_NO_WRITE ? LANE(pair[(unroll - 1) % 2], LANES - 1) : written[job.count - 1];
     *last = written[job.count - 1] = 1;
     return arrived == (shape.reads > 0 || shape.write == HK_UPDATE ? 1.5 : 1);
+}
+
+/* L1 is only kept busy by an unrolled loop. Beyond it, prefetchers do best when each instruction takes a line
+ * at a time, as in the loops that compilers make. */
+__attribute__((unused)) INLINE bool stream(const HkJob *job, HkKernel shape)
+{
+    if (HK_BITS >= 256 && shape.write != HK_STREAMING_WRITE &&
+        job->count * (size_t)(shape.reads + 1) > BEYOND_L1_ELEMENTS)
+        return unrolled_stream(job, shape, LINE_BYTES / sizeof(Vector));
+    return unrolled_stream(job, shape, UNROLL);
 }
 
 /* One add of two registers takes a cycle on every core. An add of a constant may take none. */
@@ -164,7 +178,9 @@ static bool count_cycles(const HkJob *job)
     TIMED(X, throughput, unaligned_load, unaligned(job, false), PLACES) TIMED(X, throughput, unaligned_store, unaligned(job, true), PLACES)
 #else
 #define HAZARDS(X) TIMED(X, latency, store_to_load, store_to_load(job), STEPS) \
-    TIMED(X, throughput, integer_load, integer_loads(job), PLACES) TIMED(X, throughput, long_chain, long_chains(job), LONG_CHAIN)
+    TIMED(X, throughput, integer_load, integer_loads(job), PLACES) TIMED(X, throughput, long_chain, long_chains(job), LONG_CHAIN) \
+    X(columns, "stream", "columns", columns(job), .reads = 1, .most_bytes = 8 << 20) \
+    X(memset, "stream", "memset", clear(job), .write = HK_STREAMING_WRITE, .spoils = true)
 #endif
 
 #define DEFINE(function, kind, name, body, ...) static bool run_##function(const HkJob *job) { return body; }
