@@ -118,7 +118,7 @@ static void time_function(Command *command, const HkRequest *request, const HkFu
     HkSubject *subject = &command->subject;
     show_progress(function, request->swept);
     g_autoptr(HkInputs) inputs =
-        hk_subject_inputs(subject, function, &request->options, &command->wishes, error);
+        hk_subject_inputs(subject, function, &request->options, &(HkWishes){command->wishes}, error);
     HkHarness *harness = inputs ? hk_subject_harness(subject, inputs, request->run.threads, error) : NULL;
     if (harness)
         hk_timing_add(&(HkTiming){request, subject, harness, command->seconds, command->timeout_seconds},

@@ -21,9 +21,9 @@ void hk_subject_clear(HkSubject *subject);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HkSubject, hk_subject_clear)
 /* The functions that the request names, or else those with a kernel that computes; as HkFunction. */
 HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GError **error);
-/* The inputs of a call at the options' sizes. `wishes` holds HkWish. */
+/* The inputs of a call at the options' sizes. */
 HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function, const HkOptions *options,
-                            const HkList *wishes, GError **error);
+                            const HkWishes *wishes, GError **error);
 /* What builds a call, with the files that it needs. It belongs to the subject. OpenMP is on for threads, and
  * for directives unless the user gave the flags. */
 HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int threads, GError **error);

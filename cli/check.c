@@ -89,12 +89,24 @@ static void hold_to_budgets(const Gate *gate)
     HK_JSON_EACH (budget, hk_json_at(gate->check->budgets, "kernels"))
         if (is_picked(budget, &gate->check->arguments))
             hk_budget_check(budget, gate->after,
-                            !gate->before && !gate->check->updates && !hk_json_at(budget, "at_most"),
+                            gate->check->measures ||
+                                (!gate->before && !gate->check->updates && !hk_json_at(budget, "at_most")),
                             gate->findings);
     if (json_array_size(gate->findings) == 0 && !gate->check->updates)
         hk_finding_say(
             hk_finding_add(gate->findings, "static", (HkPlace){0}, HK_UNSURE),
             "nothing to check: the budgets hold no limit; add one, or give --baseline or --against");
+}
+
+static bool measure(const Gate *gate, GError **error)
+{
+    const HkCheck *check = gate->check;
+    if (!hk_check_time_floors(check, gate->after, error))
+        return false;
+    return !gate->revision ||
+           (hk_json_at(check->budgets, "run") ? hk_check_time_regions(check, gate->findings, error)
+                                              : hk_check_time_functions(check, gate->revision, gate->before,
+                                                                        gate->after, gate->findings, error));
 }
 
 /* Each layer adds its findings here. */
@@ -104,6 +116,8 @@ static bool gather(Gate *gate, GError **error)
         !analyse_before(gate, error))
         return false;
     if (gate->before && !compare_models(gate, error))
+        return false;
+    if (gate->check->measures && !measure(gate, error))
         return false;
     hold_to_budgets(gate);
     return true;

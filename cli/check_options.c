@@ -32,6 +32,8 @@ static bool parse(HkCheck *check, char **words, const GPtrArray *defaults, GErro
         {"update", 0, 0, G_OPTION_ARG_NONE, &check->updates, "Write the baseline from the source as it is",
          NULL},
         {"against", 0, 0, text, (void *)&check->against, "Compare with a git revision", "REV"},
+        {"measure", 0, 0, G_OPTION_ARG_NONE, &check->measures, "Also build both revisions, and time them",
+         NULL},
         {"tolerance", 0, 0, text, (void *)&tolerance, "How much a function's cost may grow (2)", "PERCENT"},
         {"budgets", 0, 0, text, (void *)&check->budgets_path, "Sizes, tolerances and limits by function",
          "FILE"},
@@ -86,6 +88,9 @@ static const char *misuse(const HkCheck *check)
                      "trend.svg";
     if (check->baseline_path && check->against)
         return "--baseline and --against are both given; keep one";
+    if (check->measures && (check->baseline_path || has_result || arguments->request.run.ranks > 1))
+        return "--measure runs both sides' source now, one copy at a time; give it --against REV or "
+               "--budgets FILE, and no saved result or --ranks";
     if (check->updates && !check->baseline_path)
         return "--update has no file to write; name it with --baseline";
     if (!check->baseline_path && !check->against && !check->budgets_path)

@@ -76,34 +76,52 @@ static bool has_picks(const HkArguments *arguments, const json_t *names, GError 
     return true;
 }
 
+bool hk_side_open(HkSide *side, const HkCheck *check, const HkRevision *revision, GError **error)
+{
+    *side = (HkSide){check->arguments, hk_headers_new(), g_ptr_array_new_with_free_func(g_free),
+                     .flags = g_ptr_array_new_with_free_func(g_free)};
+    HkArguments *arguments = &side->arguments;
+    side->database =
+        arguments->build_folder ? hk_sources_read_database(arguments->build_folder, error) : NULL;
+    if ((arguments->build_folder && !side->database) ||
+        !list_files(arguments, revision, side->headers, side->paths, error))
+        return false;
+    if (revision) {
+        g_auto(GStrv) words =
+            hk_flags_with_paths((const char *const *)arguments->flags->pdata, path_in, revision);
+        for (guint i = 0; i <= g_strv_length(words); i++)
+            g_ptr_array_add(side->flags, g_strdup(words[i]));
+        arguments->flags = side->flags;
+        side->database = side->database ? database_in(revision, side->database) : NULL;
+    }
+    if (!arguments->inputs)
+        hk_sources_add_listed(side->paths, side->database);
+    arguments->request.own_sizes = check->sizes;
+    return true;
+}
+
+void hk_side_clear(HkSide *side)
+{
+    g_clear_pointer(&side->headers, hk_headers_free);
+    g_clear_pointer(&side->paths, g_ptr_array_unref);
+    g_clear_pointer(&side->database, g_hash_table_unref);
+    g_clear_pointer(&side->flags, g_ptr_array_unref);
+}
+
 json_t *hk_check_analyse(const HkCheck *check, const HkRevision *revision, json_t *errors, GError **error)
 {
-    HkArguments arguments = check->arguments;
-    g_autoptr(HkHeaders) headers = hk_headers_new();
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) database =
-        arguments.build_folder ? hk_sources_read_database(arguments.build_folder, error) : NULL;
-    if ((arguments.build_folder && !database) || !list_files(&arguments, revision, headers, paths, error))
+    g_auto(HkSide) side;
+    HkArguments *arguments = &side.arguments;
+    if (!hk_side_open(&side, check, revision, error))
         return NULL;
-    g_auto(GStrv) words =
-        revision ? hk_flags_with_paths((const char *const *)arguments.flags->pdata, path_in, revision) : NULL;
-    g_autoptr(GPtrArray) flags = g_ptr_array_new();
-    if (revision) {
-        for (guint i = 0; i <= g_strv_length(words); i++)
-            g_ptr_array_add(flags, words[i]);
-        arguments.flags = flags;
-        database = database ? database_in(revision, database) : NULL;
-    }
-    if (!arguments.inputs)
-        hk_sources_add_listed(paths, database);
-    arguments.request.own_sizes = check->sizes;
-    arguments.request.has_graphs = true;
-    arguments.request.is_tree = paths->len > 1 && !arguments.functions;
-    json_auto_t *result = hk_analysis_new(&arguments.request), *names = json_object();
-    hk_analyse_files(&arguments, database, headers, paths, result, &(HkFindings){errors, names, false});
+    arguments->request.has_graphs = true;
+    arguments->request.is_tree = side.paths->len > 1 && !arguments->functions;
+    json_auto_t *result = hk_analysis_new(&arguments->request), *names = json_object();
+    hk_analyse_files(arguments, side.database, side.headers, side.paths, result,
+                     &(HkFindings){errors, names, false});
     if (revision)
-        rename_files(&arguments, revision, result);
-    return revision || has_picks(&arguments, names, error) ? g_steal_pointer(&result) : NULL;
+        rename_files(arguments, revision, result);
+    return revision || has_picks(arguments, names, error) ? g_steal_pointer(&result) : NULL;
 }
 
 static bool lies_in(const char *file, const char *input)

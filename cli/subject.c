@@ -83,7 +83,7 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
 }
 
 HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function, const HkOptions *options,
-                            const HkList *wishes, GError **error)
+                            const HkWishes *wishes, GError **error)
 {
     if (function->why_unread) {
         hk_inputs_fail(&(HkEntry){function}, error, "%s", function->why_unread);

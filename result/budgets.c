@@ -18,7 +18,7 @@ json_t *hk_budgets_read(const char *path, GError **error)
     return fault ? NULL : g_steal_pointer(&budgets);
 }
 
-static bool applies(const json_t *budget, HkPlace place)
+bool hk_budget_applies(const json_t *budget, HkPlace place)
 {
     return hk_name_picks(hk_json_text_at(budget, "function"), place.name, place.file) &&
            hk_path_ends_in(place.file, hk_json_text_at(budget, "file"));
@@ -27,7 +27,7 @@ static bool applies(const json_t *budget, HkPlace place)
 double hk_budgets_tolerance(const json_t *budgets, HkPlace place, double otherwise)
 {
     HK_JSON_EACH (budget, hk_json_at(budgets, "kernels"))
-        if (hk_json_at(budget, "tolerance_percent") && applies(budget, place))
+        if (hk_json_at(budget, "tolerance_percent") && hk_budget_applies(budget, place))
             otherwise = hk_json_number_at(budget, "tolerance_percent") / 100;
     return otherwise;
 }
@@ -83,7 +83,7 @@ void hk_budget_check(const json_t *budget, const json_t *result, bool needs_meas
     size_t said = json_array_size(findings);
     HK_JSON_EACH (listed, hk_json_at(result, "kernels")) {
         HkPlace place = place_of(listed, "function");
-        if (!applies(budget, place))
+        if (!hk_budget_applies(budget, place))
             continue;
         json_auto_t *kernel = hk_result_unpack(listed);
         check_limits(budget, kernel, place, findings);
@@ -91,7 +91,7 @@ void hk_budget_check(const json_t *budget, const json_t *result, bool needs_meas
         found = found.file ? found : place;
     }
     HK_JSON_EACH (function, found.file && !is_measured ? hk_json_at(result, "functions") : NULL)
-        if (applies(budget, place_of(function, "name")))
+        if (hk_budget_applies(budget, place_of(function, "name")))
             is_measured |= check_floor(least_percent, function, place_of(function, "name"), findings);
     if (!found.file)
         hk_finding_say(hk_finding_add(findings, "static", found, HK_UNSURE),

@@ -135,7 +135,7 @@ static bool has_host_code(const HkRequest *request, const HkUnit *unit)
 }
 
 /* A function's own sizes come last, and so override the others. */
-static const HkOptions *options_for(const HkRequest *request, const HkFunction *function, HkArena *arena)
+const HkOptions *hk_request_options(const HkRequest *request, const HkFunction *function, HkArena *arena)
 {
     if (json_array_size(request->own_sizes) == 0)
         return &request->options;
@@ -190,7 +190,7 @@ void hk_analyse_unit(const HkRequest *request, const HkUnit *unit, json_t *resul
                 request->swept->value = request->sweep[step];
 
             HkSizes sizes = hk_program_sizes(program, function);
-            sizes.options = options_for(request, function, unit->arena);
+            sizes.options = hk_request_options(request, function, unit->arena);
             add_function(&analysis, &sizes, step == 0);
         }
         hk_program_release(program, function);

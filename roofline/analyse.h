@@ -21,6 +21,8 @@ typedef struct {
 } HkRequest;
 
 bool hk_request_picks(const HkRequest *request, const HkFunction *function);
+/* With the function's own sizes. */
+const HkOptions *hk_request_options(const HkRequest *request, const HkFunction *function, HkArena *arena);
 json_t *hk_analysis_new(const HkRequest *request);
 /* Needs a thread from hk_run_on_large_stack. */
 void hk_analyse_unit(const HkRequest *request, const HkUnit *unit, json_t *result);

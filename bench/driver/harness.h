@@ -5,6 +5,8 @@
 #include "bench/driver/inputs.h"
 #include "result/result.h"
 
+#include <sched.h>
+
 typedef struct HkHarness HkHarness;
 
 HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError **error);
@@ -24,6 +26,8 @@ const char *hk_harness_build_counting(HkHarness *harness, HkInputs *inputs, HkLi
 json_t *hk_driver_run(const char *program, HkInputs *inputs, HkPlan plan, GError **error);
 /* How many CPUs this process may use. */
 int hk_driver_cpus(void);
+/* Holds this thread, and so its children, to the CPUs of one run. Returns those that it had. */
+cpu_set_t hk_driver_pin(int threads);
 
 /* record.c */
 /* The "seconds" of a function: best, median, spread, samples and calls. */

@@ -9,8 +9,7 @@
 #include <string.h>
 
 /* Sizes that nobody gave start as the model's, and shrink until a call is quick and its data modest. */
-#define MOST_DEFAULT_ITERATIONS 3e7
-#define MOST_DEFAULT_BYTES 4e8
+static const double most_iterations[] = {3e7, 3e5}, most_bytes[] = {4e8, 2e5};
 #define SHRINKING 0.85
 enum { SMALLEST_SHRUNK = 33, MOST_DIMENSIONS = 5 };
 
@@ -173,7 +172,7 @@ static void fit_extent(HkInputs *inputs, const HkList *assumed)
             size->value = least;
 }
 
-static void choose_sizes(HkInputs *inputs)
+static void choose_sizes(HkInputs *inputs, bool is_small)
 {
     HK_EACH (const HkValue, value, inputs->read)
         fix_if_known(inputs, value);
@@ -186,7 +185,7 @@ static void choose_sizes(HkInputs *inputs)
         HK_EACH (const HkAssumed, size, assumed)
             fix_size(inputs, size->size, size->value);
         hk_inputs_measure(inputs, true);
-    } while ((inputs->iterations > MOST_DEFAULT_ITERATIONS || inputs->bytes > MOST_DEFAULT_BYTES) &&
+    } while ((inputs->iterations > most_iterations[is_small] || inputs->bytes > most_bytes[is_small]) &&
              shrink(&assumed));
     HK_EACH (const HkAssumed, size, assumed)
         if (hk_value_name(size->size) &&
@@ -203,9 +202,9 @@ static bool is_wished(const HkInputs *inputs, const HkInput *input, const HkWish
                                          hk_sizes_is_called(&inputs->sizes, last, wish->name));
 }
 
-static void grant_wishes(HkInputs *inputs, const HkList *wishes, bool are_shuffled)
+static void grant_wishes(HkInputs *inputs, const HkWishes *wishes, bool are_shuffled)
 {
-    HK_EACH (HkWish, wish, *wishes)
+    HK_EACH (HkWish, wish, wishes->fills)
         HK_EACH (HkInput, input, inputs->all) {
             HkFill *fill = &input->node.fill;
             if (wish->is_shuffled != are_shuffled || !is_wished(inputs, input, wish) ||
@@ -288,7 +287,7 @@ static bool check_sizes(HkInputs *inputs, GError **error)
                                       overrun->access->source->at.line, overrun->holder->name);
 }
 
-HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkList *wishes, GError **error)
+HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkWishes *wishes, GError **error)
 {
     HkFlow *flow = hk_flow_new(entry->function, true);
     g_autoptr(HkInputs) inputs =
@@ -299,7 +298,7 @@ HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkList
         return NULL;
     grant_wishes(inputs, wishes, false);
     hk_roles_find_offsets(inputs);
-    choose_sizes(inputs);
+    choose_sizes(inputs, wishes->is_small);
     keep_initial_values(inputs);
     hk_roles_find_indices(inputs);
     grant_wishes(inputs, wishes, true);

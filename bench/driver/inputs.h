@@ -13,6 +13,11 @@ typedef struct {
     bool is_used;
 } HkWish;
 
+typedef struct {
+    HkList fills;  /* HkWish */
+    bool is_small; /* sizes that nobody gave should make a call brief, and keep its data near the core */
+} HkWishes;
+
 typedef enum {
     HK_ROLE_NONE,
     HK_ROLE_SIZE,
@@ -59,8 +64,8 @@ typedef struct {
     bool has_idle_loops;
 } HkInputs;
 
-/* inputs.c. `sizes` are those of the entry's function, and `wishes` holds HkWish. */
-HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkList *wishes, GError **error);
+/* inputs.c. `sizes` are those of the entry's function. */
+HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkWishes *wishes, GError **error);
 void hk_inputs_free(HkInputs *inputs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkInputs, hk_inputs_free)
 /* Fails at the function's line, with "cannot bench F(): " before the text. */

@@ -43,6 +43,19 @@ static void choose_cpus(HkPlan *plan)
         }
 }
 
+cpu_set_t hk_driver_pin(int threads)
+{
+    HkPlan plan = {.threads = threads, .copies = 1, .cpus = {MAX(sched_getcpu(), 0)}};
+    cpu_set_t before, chosen;
+    CPU_ZERO(&chosen);
+    choose_cpus(&plan);
+    for (int i = 0; i < MAX(plan.cpu_count, 1); i++)
+        CPU_SET((size_t)plan.cpus[i], &chosen);
+    sched_getaffinity(0, sizeof before, &before);
+    sched_setaffinity(0, sizeof chosen, &chosen);
+    return before;
+}
+
 static GStrv environment_for(const HkPlan *plan)
 {
     g_autoptr(GString) places = g_string_new(NULL);
