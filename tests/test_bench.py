@@ -29,7 +29,9 @@ class BenchTest(FolderTest):
     def timed(self, source, *words, **options):
         (function,) = self.result(source, *words, **options)["functions"]
         self.assertGreater(function["seconds"]["best"], 0)
-        self.assertFalse([warning for warning in function["warnings"] if "this host" not in warning and "beats" not in warning])
+        self.assertFalse(
+            [warning for warning in function["warnings"] if "this host" not in warning and "beats" not in warning]
+        )
         return function
 
     def refusal(self, source, *words, **options):
@@ -57,7 +59,10 @@ class Inputs(BenchTest):
         result = self.result(
             """void two(int n, double *a, double *b) {
                  for (int i = 0; i < n; i++) a[i] = 2 * b[i];
-                 for (int i = 0; i < n; i++) b[i] = 0.25 * a[i] + 0.25; }""", "--set", "n=100")
+                 for (int i = 0; i < n; i++) b[i] = 0.25 * a[i] + 0.25; }""",
+            "--set",
+            "n=100",
+        )
         self.assertEqual([kernel["measured"] for kernel in result["kernels"]], [None, None])
         self.assertEqual(result["functions"][0]["flops"], 300)
 
@@ -67,7 +72,8 @@ class Inputs(BenchTest):
                static void scale(int n, double a[n][n]) {
                  if (n != 40) abort();
                  for (int j = 0; j < n; j++) for (int i = 0; i <= j; i++) a[j][i] *= 0.5; }
-               int main(void) { static double a[40][40]; scale(40, a); elsewhere(a[0]); abort(); }""")
+               int main(void) { static double a[40][40]; scale(40, a); elsewhere(a[0]); abort(); }"""
+        )
         self.assertEqual((function["flops"], inputs_of(function)["a"][0]), (820, 1600))
 
     def test_structs_rows_and_globals(self):
@@ -80,7 +86,13 @@ class Inputs(BenchTest):
                  for (int j = 1; j < g->ny; j++)
                    for (int i = 0; i < g->nx; i++)
                      g->field.rows[j][i] = g->field.rows[j - 1][i] + s.dt * source[j * g->nx + i] * weights[i % 3]; }""",
-            "--set", "g->nx=30", "--set", "g->ny=20", "--set", "s.dt=0.25")
+            "--set",
+            "g->nx=30",
+            "--set",
+            "g->ny=20",
+            "--set",
+            "s.dt=0.25",
+        )
         self.assertEqual(function["flops"], 19 * 30 * 3, function["reason"])
         self.assertEqual(inputs_of(function)["g->field.rows"][0], 600)
         self.assertEqual(inputs_of(function)["weights"][1], "as initialised")
@@ -92,7 +104,11 @@ class Inputs(BenchTest):
                  if (dims[0] != 5 || dims[1] != 70) abort();
                  for (int i = dims[0]; i < dims[1]; i++)
                    for (int k = 0; k < 3; k++) { if (!(p[i].v[k] > 0)) abort(); p[i].x[k] += p[i].v[k]; } }""",
-            "--set", "dims[0]=5", "--set", "dims[1]=70")
+            "--set",
+            "dims[0]=5",
+            "--set",
+            "dims[1]=70",
+        )
         self.assertEqual(function["flops"], 65 * 3)
 
     def test_a_sparse_matrix_is_square_with_rows_of_eight(self):
@@ -103,7 +119,12 @@ class Inputs(BenchTest):
                    for (int k = start[i]; k < start[i + 1]; k++) {
                      if (column[k] < 0 || column[k] >= n) abort();
                      sum += a[k] * x[column[k]]; }
-                   y[i] = sum; } }""", "--set", "n=100", "--fill", "column=random")
+                   y[i] = sum; } }""",
+            "--set",
+            "n=100",
+            "--fill",
+            "column=random",
+        )
         self.assertEqual((function["flops"], inputs_of(function)["x"][0]), (1600, 100))
 
     def test_an_array_grows_where_the_analysis_cannot_tell_how_far(self):
@@ -111,7 +132,10 @@ class Inputs(BenchTest):
             """double jumps(int n, const double *a) {
                  double sum = 0; long at = 1;
                  for (int i = 0; i < n; i++) { at *= 2; if (!(a[at] >= 0.5)) abort(); sum += a[at]; }
-                 return sum; }""", "--set", "n=20")
+                 return sum; }""",
+            "--set",
+            "n=20",
+        )
         self.assertEqual(function["flops"], 20)
 
     def test_masks_and_switches_lead_to_the_work(self):
@@ -120,7 +144,10 @@ class Inputs(BenchTest):
                  if (error) return;
                  for (int i = 0; i < n; i++)
                    if (!land[i] && kind[i] == 7)
-                     a[i] = sqrt(a[i]) + 1; }""", "--set", "n=64")
+                     a[i] = sqrt(a[i]) + 1; }""",
+            "--set",
+            "n=64",
+        )
         values = {name: each[1] for name, each in inputs_of(function).items() if name != "a"}
         self.assertEqual((function["flops"], values), (128, {"error": "0", "land": "0", "kind": "7"}))
 
@@ -145,23 +172,38 @@ class Inputs(BenchTest):
         function = self.timed(
             """void wet(int n, const char *mask, double *a) { for (int i = 0; i < n; i++)
                  if (mask[i])
-                   a[i] += 1; }""", "--set", "n=200000", "--fill", "mask=30%")
+                   a[i] += 1; }""",
+            "--set",
+            "n=200000",
+            "--fill",
+            "mask=30%",
+        )
         self.assertAlmostEqual(function["flops"] / 200000, 0.3, delta=0.03)
 
     def test_values_stay_finite_and_normal(self):
+        self.timed("""void shrink(int n, double *a) { for (int i = 0; i < n; i++) a[i] *= 1e-100; }""", "--set", "n=8")
         self.timed(
-            """void shrink(int n, double *a) { for (int i = 0; i < n; i++) a[i] *= 1e-100; }""", "--set", "n=8")
-        self.timed("void root(int n, double g, const double *e, double *c) { for (int i = 0; i < n; i++) c[i] = sqrt((g - 1) * e[i]); }",
-                   "--set", "n=100")
-        (function,) = self.result("void bad(int n, const double *a, double *b) { for (int i = 0; i < n; i++) b[i] = log(-a[i]); }",
-                                  "--set", "n=100")["functions"]
+            "void root(int n, double g, const double *e, double *c) { for (int i = 0; i < n; i++) c[i] = sqrt((g - 1) * e[i]); }",
+            "--set",
+            "n=100",
+        )
+        (function,) = self.result(
+            "void bad(int n, const double *a, double *b) { for (int i = 0; i < n; i++) b[i] = log(-a[i]); }",
+            "--set",
+            "n=100",
+        )["functions"]
         self.assertIn("b gets infinite, NaN or subnormal values", function["warnings"][0])
 
     def test_each_call_of_a_sort_meets_the_same_data(self):
         self.timed(
             """void pass(int n, double *a) {
                  if (a[0] != 3) abort();
-                 for (int i = 0; i < n; i++) a[i] = a[i] > 2 ? a[i] - 2 : a[i]; }""", "--set", "n=10", "--fill", "a=3")
+                 for (int i = 0; i < n; i++) a[i] = a[i] > 2 ? a[i] - 2 : a[i]; }""",
+            "--set",
+            "n=10",
+            "--fill",
+            "a=3",
+        )
 
     def test_point_wise_functions_get_loops(self):
         by_index = """void smooth(int i, int j, int pitch, const double *a, double *b) {
@@ -173,7 +215,9 @@ class Inputs(BenchTest):
         self.assertEqual(self.timed(by_value, "--set", "n=30", "--set", "t=2")["flops"], 61)
 
     def test_sizes_that_nobody_gave_are_chosen_and_named(self):
-        function = self.timed("void cube(int n, float *a) { for (int k = 0; k < n; k++) for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i] += 1; }")
+        function = self.timed(
+            "void cube(int n, float *a) { for (int k = 0; k < n; k++) for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i] += 1; }"
+        )
         self.assertEqual(function["conditions"]["chosen"], ["n"])
         self.assertEqual(function["flops"], function["conditions"]["set"]["n"] ** 3)
         self.assertLessEqual(function["flops"], 3e7)
@@ -181,7 +225,9 @@ class Inputs(BenchTest):
     def test_work_in_another_file_is_timed_but_not_counted(self):
         caller = "double other(double); void apply(int n, double *a) { for (int i = 0; i < n; i++) a[i] = 0.5 * other(a[i]); }"
         self.assertIn("it calls other, so name the source file", self.refusal(caller, "--set", "n=10"))
-        function = self.timed(caller, self.write("other.c", "double other(double x) { return x + 1; }"), "--set", "n=10")
+        function = self.timed(
+            caller, self.write("other.c", "double other(double x) { return x + 1; }"), "--set", "n=10"
+        )
         self.assertEqual((function["flops"], function["ceiling"]), (None, None))
 
     @unittest.skipUnless(shutil.which("c++"), "no C++ compiler")
@@ -189,14 +235,21 @@ class Inputs(BenchTest):
         function = self.timed(
             """namespace sea { struct Model { int n; double *h;
                  void relax(const double &rate, double *to) { for (int i = 0; i < n; i++) to[i] = rate * h[i]; } }; }""",
-            "--function", "relax", "--set", "n=25", name="kernel.cpp")
+            "--function",
+            "relax",
+            "--set",
+            "n=25",
+            name="kernel.cpp",
+        )
         self.assertEqual(function["flops"], 25)
 
 
 @unittest.skipUnless(shutil.which("gfortran"), "no gfortran")
 class Fortran(BenchTest):
     def test_private_procedures_module_variables_and_derived_types(self):
-        self.write("grids.f90", """
+        self.write(
+            "grids.f90",
+            """
             module grids
               type tile
                 real(8), allocatable :: area(:,:)
@@ -207,8 +260,10 @@ class Fortran(BenchTest):
               end type
               real(8), protected :: gravity = 9.5d0
               logical, allocatable :: wet(:,:)
-            end module""")
-        function = self.timed("""
+            end module""",
+        )
+        function = self.timed(
+            """
             MODULE ocean
               use grids, only: grid, g => gravity, wet
               private
@@ -225,7 +280,15 @@ class Fortran(BenchTest):
                   end do
                 end do
               end subroutine
-            END MODULE""", "--set", "mesh%nx=30", "--set", "mesh%ny=20", "-I", self.folder, name="ocean.f90")
+            END MODULE""",
+            "--set",
+            "mesh%nx=30",
+            "--set",
+            "mesh%ny=20",
+            "-I",
+            self.folder,
+            name="ocean.f90",
+        )
         self.assertEqual(function["flops"], 2 * 30 * 19)
 
     def test_fixed_form_with_a_common_block_and_a_main_program(self):
@@ -247,10 +310,13 @@ C     r\xe9sum\xe9
 """
         saved = source.replace("\n", "\r\n").encode("latin-1")
         self.assertEqual(self.timed(saved, "--set", "m=40", "--set", "N=25", name="old code.f")["flops"], 2000)
-        self.assertIn("runs past the end of w", self.refusal(saved, "--set", "m=41", "--set", "n=25", name="old code.f"))
+        self.assertIn(
+            "runs past the end of w", self.refusal(saved, "--set", "m=41", "--set", "n=25", name="old code.f")
+        )
 
     def test_a_procedure_of_a_main_program(self):
-        function = self.timed("""
+        function = self.timed(
+            """
             program model
               implicit none
               integer :: n
@@ -265,7 +331,11 @@ C     r\xe9sum\xe9
                   u(i) = 0.5d0 * u(i-1) + 1
                 end do
               end subroutine
-            end program""", "--set", "n=77", name="model.f90")
+            end program""",
+            "--set",
+            "n=77",
+            name="model.f90",
+        )
         self.assertEqual(function["flops"], 154)
 
     def test_point_wise_procedures(self):
@@ -289,12 +359,20 @@ class Runs(BenchTest):
     def test_a_sweep_of_sizes_and_compilers_is_tabled_and_plotted(self):
         compilers = ["cc", CLANG or "cc -fno-tree-vectorize"]
         outputs = [self.folder / name for name in ("a.csv", "a.svg", "a.json")]
-        done = self.attempt(TRIAD, "--set", "n=100:400:3", *[f"--cc={each}" for each in compilers], *[f"--output={path}" for path in outputs])
+        done = self.attempt(
+            TRIAD,
+            "--set",
+            "n=100:400:3",
+            *[f"--cc={each}" for each in compilers],
+            *[f"--output={path}" for path in outputs],
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("triad, cc, n = 200", done.stdout)
         rows = list(csv.DictReader(outputs[0].read_text().splitlines()))
-        self.assertEqual([(row["conditions.compiler"], row["flops"]) for row in rows],
-                         [(each, flops) for each in compilers for flops in ("200", "400", "800")])
+        self.assertEqual(
+            [(row["conditions.compiler"], row["flops"]) for row in rows],
+            [(each, flops) for each in compilers for flops in ("200", "400", "800")],
+        )
         self.assertIn("triad, cc", outputs[1].read_text())
 
     @unittest.skipUnless(TWO_CPUS, "one CPU")
@@ -306,7 +384,9 @@ class Runs(BenchTest):
         for option, key in (("--threads", "threads"), ("--ranks", "ranks")):
             steps = self.timed(threaded, "--set", "n=1000", option, 2)["scaling"]
             self.assertEqual([step[key] for step in steps], [1, 2])
-            self.assertAlmostEqual(steps[1]["efficiency"] * steps[1]["threads"] * steps[1]["seconds"] / steps[0]["seconds"], 1, 4)
+            self.assertAlmostEqual(
+                steps[1]["efficiency"] * steps[1]["threads"] * steps[1]["seconds"] / steps[0]["seconds"], 1, 4
+            )
         self.assertIn("no OpenMP directive", self.refusal(TRIAD, "--threads", 2))
 
     def test_a_cold_call_comes_from_memory(self):
@@ -331,7 +411,9 @@ class Runs(BenchTest):
         self.assertIsNone(self.timed(TRIAD, "--set", "n=100", env=environment)["measured"]["watts"])
 
     def test_the_examples_run(self):
-        done = run("bench", ROOT / "kernels/nemolite2d/momentum.c", "--set", "n=34", "--seconds", 0.001, "--json", "--compiled")
+        done = run(
+            "bench", ROOT / "kernels/nemolite2d/momentum.c", "--set", "n=34", "--seconds", 0.001, "--json", "--compiled"
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(json.loads(done.stdout)["kernels"][0]["iterations"], 32 * 32)
 
@@ -339,14 +421,26 @@ class Runs(BenchTest):
 class Faults(BenchTest):
     def test_crashes_hangs_and_stops_are_named(self):
         loop = "void k(int n, double *a) { for (int i = 0; i < n; i++) a[i] += 1; %s }"
-        for ending, words in (("*(volatile int *)0 = 1;", "it crashed on a null pointer"), ("abort();", "ended by a signal (Aborted)"),
-                              ("exit(0);", "it stopped the program"), ("for (volatile int on = 1; on;);", "a call did not end in 1 s")):
-            self.assertRegex(self.refusal(loop % ending, "--set", "n=9", "--timeout", 1), rf"kernel.c:3: error: cannot bench k\(\): .*{words[:-3].replace('(', '.')}")
+        for ending, words in (
+            ("*(volatile int *)0 = 1;", "it crashed on a null pointer"),
+            ("abort();", "ended by a signal (Aborted)"),
+            ("exit(0);", "it stopped the program"),
+            ("for (volatile int on = 1; on;);", "a call did not end in 1 s"),
+        ):
+            self.assertRegex(
+                self.refusal(loop % ending, "--set", "n=9", "--timeout", 1),
+                rf"kernel.c:3: error: cannot bench k\(\): .*{words[:-3].replace('(', '.')}",
+            )
 
     def test_bad_requests(self):
-        for words, message in ((["--set", "n=1e17"], "set the sizes lower"), (["--function", "other"], "give --function one of triad"),
-                               (["--fill", "a=1:"], "cannot read --fill"), (["--taken", "3=0.5"], "choose the data with --fill"),
-                               (["--cc", "no such compiler"], "cannot find the compiler"), (["--threads", 5000], "may use")):
+        for words, message in (
+            (["--set", "n=1e17"], "set the sizes lower"),
+            (["--function", "other"], "give --function one of triad"),
+            (["--fill", "a=1:"], "cannot read --fill"),
+            (["--taken", "3=0.5"], "choose the data with --fill"),
+            (["--cc", "no such compiler"], "cannot find the compiler"),
+            (["--threads", 5000], "may use"),
+        ):
             self.assertIn(message, self.refusal(TRIAD, *words))
         self.assertIn("cannot hold 3000000000", self.refusal(TRIAD.replace("long", "int"), "--set", "n=3e9"))
         done = self.attempt(TRIAD, "--set", "n=9", "--fill", "z=1")
@@ -358,8 +452,12 @@ class Faults(BenchTest):
         scratch.mkdir()
         source = self.write("sources/it's $(here).c", TRIAD)
         words = [PROGRAM, "bench", source, "--set", "n=9", "--seconds", "60"]
-        with subprocess.Popen(words, env=dict(os.environ, TMPDIR=str(scratch)), cwd=source.parent, start_new_session=True) as child:
+        with subprocess.Popen(
+            words, env=dict(os.environ, TMPDIR=str(scratch)), cwd=source.parent, start_new_session=True
+        ) as child:
             while child.poll() is None and not list(scratch.glob("*/hk_plan")):
                 time.sleep(0.01)
             os.killpg(child.pid, signal.SIGINT)
-        self.assertEqual((child.returncode, list(scratch.iterdir()), list(source.parent.iterdir())), (-signal.SIGINT, [], [source]))
+        self.assertEqual(
+            (child.returncode, list(scratch.iterdir()), list(source.parent.iterdir())), (-signal.SIGINT, [], [source])
+        )

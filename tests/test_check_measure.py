@@ -1,10 +1,14 @@
 """habakkuk check --measure. The work that is added is so large that no load on the machine can hide it."""
 
 import json
+import os
+import re
 import shutil
 import unittest
+from pathlib import Path
+from unittest import mock
 
-from common import run
+from common import SHIPPED_CPUS, run
 from test_check import CheckTest
 from test_regions import BUILD
 
@@ -33,6 +37,12 @@ int main(void)
 MEASURE = ("--against", "HEAD", "--measure", "--machine", "ivybridge", "-o", "out.json")
 
 
+def host_file_name():
+    first = Path("/proc/cpuinfo").read_text().split("\n\n")[0]
+    values = re.findall(r"^(?:cpu family|model|model name|CPU implementer|CPU part)\s*: *(.*?) *$", first, re.M)
+    return re.sub(r"[^A-Za-z0-9.]", "-", " ".join(values)) + f"-{os.sysconf('SC_NPROCESSORS_CONF')}.json"
+
+
 class Measured(CheckTest):
     def measured(self):
         return {each["function"]: each for each in self.saved("out.json")["findings"] if each["layer"] == "measured"}
@@ -40,7 +50,9 @@ class Measured(CheckTest):
     def test_a_slower_function_is_found_at_the_same_sizes(self):
         self.write("src/k.c", SCALE.replace("WAIT", ""))
         self.commit()
-        self.write("src/k.c", SCALE.replace("WAIT", "usleep(3000)").replace("long n", "long count").replace("< n", "< count"))
+        self.write(
+            "src/k.c", SCALE.replace("WAIT", "usleep(3000)").replace("long n", "long count").replace("< n", "< count")
+        )
         self.assertIn("pairs of runs", self.check(1, "src", *MEASURE))
         finding = self.measured()["scale"]
         self.assertEqual(finding["verdict"], "slower")
@@ -49,7 +61,10 @@ class Measured(CheckTest):
 
     @unittest.skipUnless(shutil.which("gfortran"), "no gfortran")
     def test_each_side_is_built_with_its_own_modules(self):
-        self.write("src/k.f90", "subroutine k(n, a)\nuse knobs\nreal a(n)\ndo i = 1, n\na(i) = i\nend do\nif (broken) error stop\nend")
+        self.write(
+            "src/k.f90",
+            "subroutine k(n, a)\nuse knobs\nreal a(n)\ndo i = 1, n\na(i) = i\nend do\nif (broken) error stop\nend",
+        )
         knobs = "module knobs\nlogical, parameter :: broken = .%s.\nend"
         self.write("src/knobs.f90", knobs % "false")
         self.commit()
@@ -57,7 +72,16 @@ class Measured(CheckTest):
         self.assertIn("it was not timed: cannot bench k(): it stopped the program", self.check(3, "src", *MEASURE))
 
     def test_regions_of_the_users_own_program(self):
-        build = ["cc", "p.c", f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lhabakkuk", "-o", "p"]
+        build = [
+            "cc",
+            "p.c",
+            f"-I{BUILD}/include",
+            f"-L{BUILD}/lib",
+            f"-Wl,-rpath,{BUILD}/lib",
+            "-lhabakkuk",
+            "-o",
+            "p",
+        ]
         self.write("app/budgets.json", json.dumps({"build": build, "run": ["./p"]}))
         self.write("app/k.c", SCALE.replace("WAIT", ""))
         self.write("app/p.c", PROGRAM % (1, "old", "old"))
@@ -81,5 +105,6 @@ class Measured(CheckTest):
         self.write("src/k.c", SCALE.replace("WAIT", "usleep(3000)"))
         budget = {"function": "scale", "set": {"n": 100}, "least_percent_of_ceiling": 50}
         self.write("budgets.json", json.dumps({"kernels": [budget]}))
-        with self.host_machine():
+        with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(self.folder / "cache")):
+            self.write(f"cache/habakkuk/machines/{host_file_name()}", SHIPPED_CPUS["zen3"].read_text())
             self.assertIn("under its floor of 50%", self.check(1, "src", "--measure", "--budgets", "budgets.json"))
