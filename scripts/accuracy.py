@@ -16,14 +16,14 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = os.environ.get("HABAKKUK", str(ROOT / "build/bin/habakkuk"))
 
 
-def habakkuk(*words: object) -> Any:
+def habakkuk(*words: object) -> dict[str, Any]:
     done = subprocess.run([PROGRAM, *map(str, words), "--json"], stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode != 0:
         sys.exit(done.returncode)
-    return json.loads(done.stdout)
+    return dict(json.loads(done.stdout))
 
 
-def targets(machine: Any) -> dict[str, float]:
+def targets(machine: dict[str, Any]) -> dict[str, float]:
     """The bytes of data that lie in each level: well inside a cache, and well beyond the last."""
     *caches, memory = machine["memory"]
     sizes = [cache["size_bytes"] for cache in caches]

@@ -162,7 +162,7 @@ static const HkValue *put_constant(const HkValue *part, void *data)
 static double work_in(HkInputs *inputs, const HkLoop *loop, int rewriting)
 {
     double work = 0;
-    g_autofree bool *is_reached = g_new0(bool, (size_t)loop->blocks.count + 1);
+    bool *is_reached = g_new0(bool, (size_t)loop->blocks.count + 1);
     is_reached[0] = true;
     HK_EACH (const HkBlock, block, loop->blocks) {
         if (!is_reached[block_index])
@@ -179,6 +179,7 @@ static double work_in(HkInputs *inputs, const HkLoop *loop, int rewriting)
                 (!condition || condition->kind != HK_VALUE_INT || (condition->integer == 0) == arm))
                 is_reached[block->next[arm]->index] = true;
     }
+    g_free(is_reached);
     return work;
 }
 

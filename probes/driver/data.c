@@ -40,7 +40,7 @@ static void add_run(int node, char *address, int64_t first, int64_t count)
         last->repeats++;
         return;
     }
-    if ((state->run_count & (state->run_count - 1)) == 0) {
+    if (!state->runs || (state->run_count & (state->run_count - 1)) == 0) {
         Run *grown = realloc(state->runs, sizeof *grown * (size_t)(2 * state->run_count + 1));
         if (!grown)
             hk_driver_fail("there is no memory for", hk_nodes[node].name);
@@ -183,6 +183,8 @@ void hk_data_fill(int scheme, bool only_written)
 void hk_data_extend(int node, char *from, char *to)
 {
     Run *run = state_of(node)->runs;
+    if (!run)
+        return;
     int64_t bytes = hk_nodes[node].size_bytes,
             before = from < run->address ? (run->address - from) / bytes : 0,
             after = (to - run->address) / bytes - run->count;

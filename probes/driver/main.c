@@ -53,7 +53,7 @@ void hk_driver_move(int thread)
     cpu_set_t set;
     CPU_ZERO(&set);
     CPU_SET((size_t)cpu, &set);
-    sched_setaffinity(0, sizeof set, &set);
+    (void)sched_setaffinity(0, sizeof set, &set);
 }
 
 void hk_driver_count_in(const long long *counters, int count)
@@ -93,7 +93,7 @@ static double time_batch(bool always_checks)
     for (long i = 0; i < run.batch; i++)
         hk_glue(1);
     double seconds = now() - start - run.clock_seconds;
-    bool is_suspect = always_checks || fetestexcept(SUSPECT_FLAGS) || hk_plan.threads > 1;
+    bool is_suspect = always_checks || fetestexcept(SUSPECT_FLAGS);
     alarm(0);
     run.calls += run.batch;
     return is_suspect && !run.spoilt && hk_data_spoilt() ? NAN : fmax(seconds, 1e-10);
@@ -136,15 +136,19 @@ static double sample(void)
     }
 }
 
-static void take_samples(void)
+static bool has_enough(double spent)
 {
-    for (double start = now(), spent = 0; run.sample_count < MOST_SAMPLES; spent = now() - start) {
-        if (run.sample_count > 0 && spent >= hk_plan.seconds &&
-            (run.sample_count >= FEWEST_SAMPLES || spent > LONGEST_SAMPLING_SECONDS))
-            return;
-        run.samples[run.sample_count] = sample();
-        run.sample_count++;
-    }
+    return run.sample_count == MOST_SAMPLES ||
+           (spent >= hk_plan.seconds &&
+            (run.sample_count >= FEWEST_SAMPLES || spent > LONGEST_SAMPLING_SECONDS));
+}
+
+static void take_samples(double start)
+{
+    do {
+        double seconds = sample();
+        run.samples[run.sample_count++] = seconds;
+    } while (!has_enough(now() - start));
 }
 
 /* Copies beyond the first only load the machine, until the first one ends. */
@@ -163,9 +167,12 @@ static atomic_int *start_copies(void)
 
 static void wait_for_copies(atomic_int *ready)
 {
-    for (++*ready; run.copy > 0 || *ready < hk_plan.copies; sample())
+    ++*ready;
+    while (run.copy > 0 || *ready < hk_plan.copies) {
         if (run.copy == 0 && waitpid(-1, NULL, WNOHANG) != 0)
             hk_driver_fail("it ended early in", "another copy");
+        sample();
+    }
 }
 
 static void read_plan(const char *path)
@@ -213,8 +220,10 @@ static void measure(atomic_int *ready)
     hk_energy_used();
     double start = now();
     run.calls = 0;
-    take_samples();
+    take_samples(start);
     run.seconds = now() - start, run.joules = hk_energy_used();
+    if (hk_plan.threads > 1 && !run.spoilt) /* the flags were one thread's */
+        run.spoilt = hk_data_spoilt();
 }
 
 int __wrap_main(int count, char **words); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -227,10 +236,10 @@ int __wrap_main(int count, char **words)  // NOLINT(bugprone-reserved-identifier
     hk_driver_move(0);
     hk_memory_catch_faults();
     hk_glue(0);
- hk_memory_fill_pages();
+    hk_memory_fill_pages();
     if (hk_plan.only_counts) {
         hk_data_fill(hk_plan.scheme, false);
-        time_batch(false);
+        (void)time_batch(false);
     } else {
         measure(ready);
     }
