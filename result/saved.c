@@ -24,9 +24,16 @@ json_t *hk_json_read(const char *path, GError **error)
     return json;
 }
 
+/* Internal procedures of one name share their ids. To be freed. */
+static char *identity_of(const json_t *kernel)
+{
+    return g_strdup_printf("%s %.0f", hk_json_text_at(kernel, "id"), hk_json_number_at(kernel, "line"));
+}
+
 static bool is_last_with_id(const json_t *entry, const void *last_by_id)
 {
-    return !hk_json_at(entry, "id") || json_object_get(last_by_id, hk_json_text_at(entry, "id")) == entry;
+    g_autofree char *identity = identity_of(entry);
+    return !hk_json_at(entry, "id") || json_object_get(last_by_id, identity) == entry;
 }
 
 static const char *why_no_result(const json_t *result)
@@ -46,8 +53,10 @@ json_t *hk_result_read(const char *path, GError **error)
     if (!result || (why_no_result(result) && !hk_fail(error, path, "%s", why_no_result(result))))
         return NULL;
     json_auto_t *last_by_id = json_object();
-    HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
-        json_object_set(last_by_id, hk_json_text_at(kernel, "id"), (json_t *)kernel);
+    HK_JSON_EACH (kernel, hk_json_at(result, "kernels")) {
+ g_autofree char *identity = identity_of(kernel);
+ json_object_set(last_by_id, identity, (json_t *)kernel);
+ }
     hk_result_filter(result, is_last_with_id, last_by_id);
     json_object_del(result, "sweep");
     return g_steal_pointer(&result);

@@ -110,6 +110,12 @@ class Baselines(CheckTest):
         self.write("src/k.cpp", (DIVIDES.replace("double", "float") + SCALE).replace("restrict", ""))
         self.assertIn("1 new, 2 same", self.check(0, *BASELINE))
 
+    def test_internal_procedures_of_one_name_are_told_apart(self):
+        host = "subroutine {}(a)\nreal a(9999)\ncall part\ncontains\nsubroutine part\na = {} a\nend subroutine\nend\n"
+        self.write("src/k.f90", host.format("one", "3 *") + host.format("two", "3 /"))
+        self.start()
+        self.assertIn("3 same", self.check(0, *BASELINE))
+
     def test_callees(self):
         step = "void step(long n, double *a, double *b)\n{\n    scale(n, a, b, 2);\n}\n"
         self.start(SCALE + step, "--set", "n=1000")
