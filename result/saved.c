@@ -54,9 +54,9 @@ json_t *hk_result_read(const char *path, GError **error)
         return NULL;
     json_auto_t *last_by_id = json_object();
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels")) {
- g_autofree char *identity = identity_of(kernel);
- json_object_set(last_by_id, identity, (json_t *)kernel);
- }
+        g_autofree char *identity = identity_of(kernel);
+        json_object_set(last_by_id, identity, (json_t *)kernel);
+    }
     hk_result_filter(result, is_last_with_id, last_by_id);
     json_object_del(result, "sweep");
     return g_steal_pointer(&result);
