@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_ERROR_LINES = 12 };
+enum { MOST_ERROR_LINES = 6 };
 
 typedef enum { IN_C, IN_CXX, IN_FORTRAN } Language;
 
@@ -119,7 +119,8 @@ static void add_flags(HkCompiler *compiler, const char *const *flags)
     }
 }
 
-/* From the first line that speaks of an error, with the place that gfortran prints before it. */
+/* From the first line that speaks of an error, with the place that gfortran prints before it, and without the
+ * source that is quoted. */
 static char *first_errors(const char *said)
 {
     g_auto(GStrv) lines = g_strsplit(said, "\n", -1);
@@ -131,7 +132,7 @@ static char *first_errors(const char *said)
         first--;
     GString *text = g_string_new(NULL);
     for (int i = first < count ? first : 0, kept = 0; i < count && kept < MOST_ERROR_LINES; i++)
-        if (*lines[i])
+        if (*lines[i] && !matches("^ *[0-9]* [|]|^compilation terminated", lines[i]))
             g_string_append_printf(text, "\n  %s", lines[i]), kept++;
     return g_string_free(text, FALSE);
 }

@@ -137,7 +137,7 @@ static bool count_cycles(const HkJob *job)
     X(name##_latency, "latency", #name, library(job, reference, true), .work = 1, .function = (called))
 #define STREAM(X, name, r, g, w) \
     X(name, "stream", #name, stream(job, (HkKernel){.reads = (r), .gathers = (g), .write = (w)}), \
-      .reads = (r), .gathers = (g) < 0 ? -(g) : (g), .write = (w))
+      .reads = (r), .gathers = (g) < 0 ? -(g) : (g), .write = (w), .most_bytes = (g) ? 16 << 20 : 0)
 
 #define PLAIN(X) FLOPS(X, no_fma, false, 6, 6, 12) FLOPS(X, no_fma, false, 8, 7, 15) \
     COST(X, add, chains(job, false, 0, 12 * BANKS, 12 * BANKS, 2), 24 * BANKS, chains(job, false, 0, 1, 1, UNROLL)) \

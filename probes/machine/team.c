@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum { ROUNDS = 5, MOST_ROUNDS = 12, SAMPLES = 3, MEMORY_SLICES = 4, WARMING_VISITS = 64 };
+enum { ROUNDS = 5, MOST_ROUNDS = 12, SAMPLES = 2, MEMORY_SLICES = 4, WARMING_VISITS = 64 };
 static const double sample_seconds = 2e-4, idle_test_seconds = 0.06;
 
 typedef struct Team Team;
@@ -118,7 +118,7 @@ static double visit_memory(Member *member, const HkMeasurement *measurement, int
 /* Gathers, columns and memset set no roof and are slow, so they get no more rounds. */
 static bool is_settled(const HkPlan *plan, const HkMeasurement *measurement)
 {
-    return measurement->kernel->most_bytes || measurement->kernel->gathers || measurement->kernel->spoils ||
+    return measurement->kernel->most_bytes || measurement->kernel->spoils ||
            measurement->second >=
                (measurement->level < plan->topology->cache_count - 1 ? 0.99 : 0.96) * measurement->best;
 }

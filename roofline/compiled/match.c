@@ -230,8 +230,10 @@ static HkVersion count_iterations(HkScope *scope, const HkKernel *kernel, const 
     const HkDag *path = kernel->dags.items[0];
     double by_work = iterations_by_work(made, source),
            by_steps = made.steps && source.steps ? made.least_step / source.least_step : 0;
-    bool has_arms = kernel->lightest != NULL;
-    if (by_steps >= 1 && by_steps == floor(by_steps) && by_work > (has_arms ? 0 : 0.2) * by_steps) {
+    bool has_arms = kernel->lightest != NULL,
+         stores_all = source.store_bytes > 0 && made.store_bytes == by_steps * source.store_bytes;
+    if (by_steps >= 1 && by_steps == floor(by_steps) &&
+        (stores_all || by_work > (has_arms ? 0 : 0.2) * by_steps)) {
         bool is_jammed = kernel->loop->depth > 1 && !has_arms &&
                          made.flops > 1.1 * by_steps * written_flops(path) &&
                          made.load_bytes > by_steps * source.load_bytes;
