@@ -29,7 +29,9 @@ class Listings(FolderTest):
         text = '\t.file 1 "k.c"\nf:\n\t.loc 1 1\n'
         for number, body in enumerate(loops):
             text += f".L{number}:\n\t.loc 1 4\n" + "".join(f"\t{line}\n" for line in body) + "\t.loc 1 3\n"
-            text += f"\tcmp\tx3, x4\n\tbne\t.L{number}\n" if "x3" in body[-1] else f"\tcmpq %rax, %rcx\n\tjne .L{number}\n"
+            text += (
+                f"\tcmp\tx3, x4\n\tbne\t.L{number}\n" if "x3" in body[-1] else f"\tcmpq %rax, %rcx\n\tjne .L{number}\n"
+            )
         self.write("k.s", text + "\tret\n")
         compiler = self.write("cc", '#!/bin/sh\nfor last; do :; done\ncp "$(dirname "$0")/k.s" "$last"\n')
         compiler.chmod(0o755)
@@ -97,7 +99,9 @@ class Listings(FolderTest):
             kernel = self.kernel(source, *loops, machine=machine)
             self.assertIsNone(kernel["compiled"])
             self.assertIn(cause, kernel["compiled_unknown"])
-            self.assertEqual(kernel["prediction"], analyse(self.folder / "k.c", SIZE, machine=machine)["kernels"][0]["prediction"])
+            self.assertEqual(
+                kernel["prediction"], analyse(self.folder / "k.c", SIZE, machine=machine)["kernels"][0]["prediction"]
+            )
 
 
 C_KERNELS = """#include <math.h>
@@ -138,16 +142,28 @@ class Compilers(FolderTest):
             with self.subTest(compiler):
                 if not compiler or not shutil.which(compiler):
                     self.skipTest(f"needs {compiler or 'clang'}")
-                source = C_KERNELS if name == "k.c" else C_KERNELS.replace("restrict", "__restrict").replace("static void", "void")
-                result = self.compiled(self.write(name, source), "--cc", compiler, "--cflags=-O3 -march=haswell -fno-unroll-loops")
+                source = (
+                    C_KERNELS
+                    if name == "k.c"
+                    else C_KERNELS.replace("restrict", "__restrict").replace("static void", "void")
+                )
+                result = self.compiled(
+                    self.write(name, source), "--cc", compiler, "--cflags=-O3 -march=haswell -fno-unroll-loops"
+                )
                 scaled, chain, single, clear, exponential = (kernel["compiled"] for kernel in result["kernels"])
                 made = [(own["vector_bits"], own["pass"]["iterations"]) for own in (scaled, chain, single, exponential)]
                 self.assertEqual(made, [(256, 4), (0, 1), (256, 8), (0, 1)])
-                self.assertEqual((chain["bound"], clear["call"], scaled["compiler"]), ("recurrence", "memset", compiler))
+                self.assertEqual(
+                    (chain["bound"], clear["call"], scaled["compiler"]), ("recurrence", "memset", compiler)
+                )
 
     def test_the_flags_are_the_machine_s_unless_the_user_gives_some(self):
         path = self.write("k.c", C_KERNELS)
-        for words, flags, bits in [([], "-O3 -march=haswell", 256), (["--cflags=-O3"], "-O3", 128), (["--cflags=-O1"], "-O1", 0)]:
+        for words, flags, bits in [
+            ([], "-O3 -march=haswell", 256),
+            (["--cflags=-O3"], "-O3", 128),
+            (["--cflags=-O1"], "-O1", 0),
+        ]:
             compiled = kernels_by_function(self.compiled(path, "--cc=gcc", *words))["single"]["compiled"]
             self.assertEqual((compiled["flags"], compiled["vector_bits"]), (flags, bits))
 
@@ -156,7 +172,8 @@ class Compilers(FolderTest):
         self.write("lib/kinds.f90", "module kinds\ninteger, parameter :: wp = 8\nend\n")
         path = self.write(
             "k.f90",
-            "subroutine f(n, a, b)\nuse kinds\nreal(wp) :: a(:), b(:)\ndo i = 1, n\n  a(i) = 3 * b(i) &\n    + 1\nend do\nend\n",
+            "subroutine f(n, a, b)\nuse kinds\nreal(wp) :: a(:), b(:)\n"
+            "do i = 1, n\n  a(i) = 3 * b(i) &\n    + 1\nend do\nend\n",
         )
         before = sorted(self.folder.rglob("*"))
         done = run(path.name, "-Ilib", "--compiled", "--json", "--machine=haswell", SIZE, cwd=self.folder)

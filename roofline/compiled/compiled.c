@@ -58,7 +58,7 @@ typedef struct {
  * behind the loads and stores of the main loop. */
 static double row_cycles(const Rows *rows, double trips)
 {
-    HkLeg legs[MOST_LEGS];
+    HkLeg legs[MOST_LEGS] = {{&rows->bare}};
     int count = 0;
     double width = 1;
     HK_EACH (const HkVersion, version, *rows->versions)

@@ -8,14 +8,14 @@
 
 /* Registers of both architectures are numbered alike, and a part of one stands for the whole. */
 enum {
-    HK_NO_REGISTER,
-    HK_FIRST_INTEGER,
+    HK_NO_REGISTER = 0,
+    HK_FIRST_INTEGER = 1,
     HK_FIRST_VECTOR = HK_FIRST_INTEGER + 32,
     HK_FIRST_MASK = HK_FIRST_VECTOR + 32,
     HK_FLAGS = HK_FIRST_MASK + 16,
-    HK_LOADED, /* stands for what the instruction loads */
-    HK_STORED, /* and for what it stores */
-    HK_REGISTERS
+    HK_LOADED = HK_FLAGS + 1,  /* stands for what the instruction loads */
+    HK_STORED = HK_LOADED + 1, /* and for what it stores */
+    HK_REGISTERS = HK_STORED + 1
 };
 enum { HK_MOST_OPERANDS = 8 };
 
