@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(Habakkuk VERSION 0.1.0 LANGUAGES C)
 
 option(HABAKKUK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -7,7 +7,10 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
 endif()
 
-set(CMAKE_C_STANDARD 17)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Habakkuk needs GCC 16, and ${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_VERSION}. Name another in CC.")
+endif()
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -32,11 +35,9 @@ pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson>=2.1
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
      machines/*.json machines/gpu/*.json reports/templates/* analyzer/c/include/* probes/regions/habakkuk.h
      probes/driver/* bench/driver/templates/* result/*.json)
-string(REPLACE ";" "," embedded_list "${embedded}")
-add_custom_command(OUTPUT embedded_files.c
-  COMMAND "${CMAKE_COMMAND}" "-DFILES=${embedded_list}" "-DOUTPUT=${PROJECT_BINARY_DIR}/embedded_files.c"
-          -P cmake/Embed.cmake
-  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" DEPENDS ${embedded} cmake/Embed.cmake VERBATIM)
+list(TRANSFORM embedded REPLACE ".+" "{\"\\0\", (const char *)(const unsigned char[]){\n#embed \"${PROJECT_SOURCE_DIR}/\\0\" suffix(,)\n0}},")
+list(JOIN embedded "\n" embedded_rows)
+configure_file(cmake/embedded_files.c.in embedded_files.c @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c analyzer/*.c result/*.c roofline/*.c bench/*.c reports/*.c)
 add_library(habakkuk_core STATIC ${sources} embedded_files.c)
@@ -58,6 +59,7 @@ add_subdirectory(probes/gpu)
 # `habakkuk bench` compiles these with the user's compiler. They are built here to be checked.
 file(GLOB driver CONFIGURE_DEPENDS probes/driver/*.c)
 add_library(driver_runtime OBJECT ${driver})
+set_target_properties(driver_runtime PROPERTIES C_STANDARD 11)
 
 include(GNUInstallDirs)
 install(TARGETS habakkuk)

@@ -11,7 +11,7 @@ struct HkArena {
     size_t left_bytes, chunk_bytes;
 };
 
-HkArena *hk_arena_new(void)
+HkArena *hk_arena_new()
 {
     HkArena *arena = g_new0(HkArena, 1);
     arena->chunk_bytes = FIRST_CHUNK_BYTES;
@@ -101,7 +101,7 @@ void hk_list_add_text(HkArena *arena, HkList *list, const char *text)
 
 const char *hk_list_join(HkArena *arena, const HkList *texts, const char *conjunction, int most)
 {
-    g_autoptr(GString) joined = g_string_new(NULL);
+    g_autoptr(GString) joined = g_string_new(nullptr);
     for (int i = 0; i < MIN(texts->count, most); i++) {
         if (i > 0 && i + 1 == texts->count)
             g_string_append_printf(joined, " %s ", conjunction);

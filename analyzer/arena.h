@@ -2,12 +2,11 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct HkArena HkArena;
 
-HkArena *hk_arena_new(void);
+HkArena *hk_arena_new();
 void hk_arena_free(HkArena *arena);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkArena, hk_arena_free)
 
@@ -42,7 +41,7 @@ void hk_list_sort(HkList *list, GCompareFunc compare);
  */
 #define HK_EACH(Type, item, list)                                                                            \
     for (int item##_index = 0; item##_index < (list).count; item##_index++)                                  \
-        for (Type *item = (list).items[item##_index], *item##_once = item; item##_once; item##_once = NULL)
+        for (Type *item = (list).items[item##_index], *item##_once = item; item##_once; item##_once = nullptr)
 
 /* Whether the word is among others that blanks separate. */
 bool hk_is_one_of(const char *word, const char *words);

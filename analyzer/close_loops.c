@@ -48,7 +48,7 @@ static int close_at(HkArena *arena, HkFunction *function, const HkList *stmts, i
 
 static void close_in(HkArena *arena, HkFunction *function, HkList *stmts)
 {
-    HkList closed = {0};
+    HkList closed = {};
     for (int i = 0; i < stmts->count; i++) {
         HkStmt *stmt = stmts->items[i];
         close_in(arena, function, &stmt->body);
@@ -64,7 +64,7 @@ static void close_in(HkArena *arena, HkFunction *function, HkList *stmts)
 static void follow_jumps(HkArena *arena, const HkList *stmts, HkList *waiting)
 {
     HK_EACH (const HkStmt, stmt, *stmts) {
-        HkList inner = {0};
+        HkList inner = {};
         follow_jumps(arena, &stmt->body, stmt->kind == HK_STMT_LOOP ? &inner : waiting);
         follow_jumps(arena, &stmt->otherwise, waiting);
         HK_EACH (const HkLabel, label, inner)
@@ -80,7 +80,7 @@ static void follow_jumps(HkArena *arena, const HkList *stmts, HkList *waiting)
 void hk_function_close_loops(HkArena *arena, HkFunction *function)
 {
     close_in(arena, function, &function->body);
-    HkList waiting = {0};
+    HkList waiting = {};
     follow_jumps(arena, &function->body, &waiting);
     function->is_tangled = waiting.count > 0;
 }

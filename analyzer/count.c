@@ -163,12 +163,12 @@ static uint64_t component(const Nest *nest, int deepest, int depth)
 double hk_count_iterations(const HkSizes *sizes, const HkLoop *loop, const HkValue *const *conditions)
 {
     g_assert(loop);
-    Nest nest = {0};
+    Nest nest = {};
     bool is_known = true;
     double scale = 1;
     for (const HkLoop *each = loop; each; each = each->parent) {
         const HkValue *trips =
-            each->trips && !each->may_leave_early ? hk_sizes_bind(sizes, each->trips, false) : NULL;
+            each->trips && !each->may_leave_early ? hk_sizes_bind(sizes, each->trips, false) : nullptr;
         double mean = hk_sizes_counted(sizes, each).mean_trips;
         if (!isnan(mean)) {
             trips = hk_value_int(&sizes->flow->values, (int64_t)ceil(mean));

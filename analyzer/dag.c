@@ -64,7 +64,7 @@ static HkNode *node_of(Builder *builder, const HkValue *value);
 static void add_address_inputs(Builder *builder, HkList *inputs, const HkValue *address)
 {
     for (int i = 0; i < hk_poly_term_count(address); i++) {
-        const HkValue *term = hk_poly_term(address, i, &(int64_t){0});
+        const HkValue *term = hk_poly_term(address, i, &(int64_t){});
         if (!is_index_arithmetic(builder, term))
             hk_list_add(builder->arena, inputs, node_of(builder, term));
     }
@@ -81,7 +81,7 @@ static const HkValue *bind_stride(Builder *builder, const HkValue *stride)
         sizes.only_nest = sizes.only_nest->parent;
     if (builder->assumed.count == 0)
         builder->assumed = hk_assume_sizes(&sizes, 2);
-    g_autoptr(GHashTable) assumed = sizes.assumed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) assumed = sizes.assumed = g_hash_table_new(nullptr, nullptr);
     HK_EACH (HkAssumed, size, builder->assumed)
         g_hash_table_insert(assumed, (void *)size->size, size);
     return hk_likely_address(&sizes, stride, 0);
@@ -114,7 +114,7 @@ static HkNode *load_node(Builder *builder, const HkValue *load)
                       .stride = stride_of(builder, element, element_bytes)};
     add_address_inputs(builder, &pattern.inputs, element);
     const HkNode *earlier = g_hash_table_lookup(builder->loaded, element);
-    pattern.is_duplicate = earlier != NULL;
+    pattern.is_duplicate = earlier != nullptr;
     if (earlier && earlier->value->integer == load->integer)
         pattern.work = HK_WORK_NONE;
     HkNode *node = add_node(builder, pattern);
@@ -189,7 +189,7 @@ static bool is_conditional(const Builder *builder, const HkGuard *guard)
 {
     while (guard && (guard->is_loop_bound || settled(builder, guard->condition) != HK_UNDECIDED))
         guard = guard->outer;
-    return guard != NULL;
+    return guard != nullptr;
 }
 
 static void add_store(Builder *builder, const HkAccess *store)
@@ -297,9 +297,9 @@ static bool is_indexed(const HkLoop *body)
 HkDag *hk_dag_new(const HkPath *path, bool has_all_arms)
 {
     HkFlow *flow = path->sizes->flow;
-    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) loaded = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) nodes = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) loaded = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) stored = g_hash_table_new(nullptr, nullptr);
     Builder builder = {path,
                        &flow->values,
                        flow->arena,

@@ -47,5 +47,5 @@ const char *hk_node_label(HkValues *values, const HkNode *node);
 /* shift.c: what neighbouring iterations have in common. Sets `reuse_gap`, and adds the carries through
  * memory. */
 void hk_dag_relate_iterations(HkValues *values, HkDag *dag);
-/* The bytes that an address advances by in each iteration; NULL unless that is the same in all of them. */
+/* The bytes that an address advances by in each iteration; nullptr unless that is the same in all of them. */
 const HkValue *hk_address_stride(HkValues *values, const HkValue *address, const HkLoop *loop);

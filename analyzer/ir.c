@@ -138,7 +138,7 @@ const HkExpr *hk_expr_truth(HkArena *arena, const HkExpr *expr)
     if (hk_type_is_floating(expr->type))
         zero = hk_expr_convert(arena, zero, expr->type);
     return hk_expr_op(arena, HK_OP_NOT, &hk_type_bool,
-                      hk_expr_op(arena, HK_OP_EQ, &hk_type_bool, expr, zero, NULL), NULL, NULL);
+                      hk_expr_op(arena, HK_OP_EQ, &hk_type_bool, expr, zero, nullptr), nullptr, nullptr);
 }
 
 const HkExpr *hk_expr_convert(HkArena *arena, const HkExpr *expr, const HkType *type)
@@ -151,7 +151,7 @@ const HkExpr *hk_expr_convert(HkArena *arena, const HkExpr *expr, const HkType *
     if (expr->type == type || (both_integers && !may_wrap) || both_pointers ||
         (!hk_type_is_number(type) && type->kind != HK_TYPE_POINTER))
         return expr;
-    return hk_expr_op(arena, HK_OP_CONVERT, type, expr, NULL, NULL);
+    return hk_expr_op(arena, HK_OP_CONVERT, type, expr, nullptr, nullptr);
 }
 
 const HkExpr *hk_expr_arithmetic(HkArena *arena, HkOp op, const HkExpr *a, const HkExpr *b)
@@ -166,10 +166,11 @@ const HkExpr *hk_expr_arithmetic(HkArena *arena, HkOp op, const HkExpr *a, const
     a = hk_expr_convert(arena, a, a->type->kind == HK_TYPE_COMPLEX ? complex : wider);
     b = hk_expr_convert(arena, b, b->type->kind == HK_TYPE_COMPLEX ? complex : wider);
     const HkType *type = a->type == complex || b->type == complex ? complex : wider;
-    return hk_expr_op(arena, op, hk_op_info(op)->work == HK_WORK_COMPARE ? &hk_type_bool : type, a, b, NULL);
+    return hk_expr_op(arena, op, hk_op_info(op)->work == HK_WORK_COMPARE ? &hk_type_bool : type, a, b,
+                      nullptr);
 }
 
-HkUnit *hk_unit_new(void)
+HkUnit *hk_unit_new()
 {
     HkArena *arena = hk_arena_new();
     return HK_MAKE(arena, HkUnit, .arena = arena);
@@ -232,7 +233,7 @@ bool hk_function_is_called(const HkFunction *function, const char *name)
 HkStmt *hk_function_wrap_in_loop(HkArena *arena, HkFunction *function, const HkVar *counter,
                                  const HkExpr *first, const HkExpr *end)
 {
-    HkList around = {0};
+    HkList around = {};
     HkPosition at = function->at;
     const HkExpr *place = hk_expr_var(arena, at, counter);
     HkStmt *start = hk_stmt_add(arena, &around, HK_STMT_ASSIGN, at),

@@ -69,7 +69,7 @@ struct HkType {
     bool is_unsigned, is_union;
     bool points_to_const;
     const HkType *element;     /* of a pointer, an array or a complex number */
-    const HkExpr *extent;      /* of an array; NULL when not declared */
+    const HkExpr *extent;      /* of an array; nullptr when not declared */
     HkList fields;             /* HkField */
     const char *name, *module; /* of a Fortran record that a module in reach defines */
 };
@@ -97,7 +97,7 @@ struct HkVar {
     const HkType *type;
     HkStorage storage;
     const HkFunction *function; /* of a local or a parameter */
-    const HkStmt *loop;         /* the innermost one whose body declares it, or NULL */
+    const HkStmt *loop;         /* the innermost one whose body declares it, or nullptr */
     bool is_const, is_restrict;
     bool is_alias;         /* a pointer that the source writes as what it points to */
     bool is_per_block;     /* a GPU's shared memory */
@@ -105,7 +105,7 @@ struct HkVar {
     bool is_shared;        /* a local or a parameter that functions nested in its own can name */
     HkList initializer;    /* HkStmt: the contents of a constant table that outlives the call */
     const HkExpr *initial; /* the value that a static or global number starts the program with */
-    const HkDeclaration *declaration; /* NULL unless a caller can pass it or set it */
+    const HkDeclaration *declaration; /* nullptr unless a caller can pass it or set it */
 };
 
 /* Whether what is left in the variable can be seen once the function that assigned it returns. */
@@ -132,7 +132,7 @@ struct HkExpr {
     int node_count;   /* of an operation: about how many values evaluating it makes */
     int arg_count;
     const HkExpr *args[3];
-    const char *text; /* as the source spells it, where C would not; or NULL */
+    const char *text; /* as the source spells it, where C would not; or nullptr */
     union {
         int64_t integer;
         double real;
@@ -148,7 +148,7 @@ const HkExpr *hk_expr_unknown(HkArena *arena, HkPosition at, const HkType *type)
 const HkExpr *hk_expr_index(HkArena *arena, const HkExpr *base, const HkExpr *subscript);
 const HkExpr *hk_expr_member(HkArena *arena, const HkExpr *record, const HkField *field);
 const HkExpr *hk_expr_address(HkArena *arena, const HkExpr *place);
-/* Operands past the operation's arity are NULL. It stands on the line of its last operand. */
+/* Operands past the operation's arity are nullptr. It stands on the line of its last operand. */
 const HkExpr *hk_expr_op(HkArena *arena, HkOp op, const HkType *type, const HkExpr *a, const HkExpr *b,
                          const HkExpr *c);
 bool hk_expr_is_place(const HkExpr *expr);
@@ -192,24 +192,24 @@ enum {
 struct HkStmt {
     HkStmtKind kind;
     HkPosition at;
-    const HkExpr *target;  /* assign; call, where the result is used */
-    const HkExpr *value;   /* assign: the value; if: the condition; loop: the condition to go on, or NULL */
-    HkList body;           /* if, loop: HkStmt */
-    HkList otherwise;      /* if */
-    HkList test, step;     /* loop: statements run before the condition, and after the body */
+    const HkExpr *target; /* assign; call, where the result is used */
+    const HkExpr *value;  /* assign: the value; if: the condition; loop: the condition to go on, or nullptr */
+    HkList body;          /* if, loop: HkStmt */
+    HkList otherwise;     /* if */
+    HkList test, step;    /* loop: statements run before the condition, and after the body */
     bool lacks_arithmetic; /* loop that is only a position: its text has no + - * or / */
     bool tests_last;       /* loop: the body runs before the first test */
     unsigned launch;       /* loop: HK_OVER_BLOCKS and the rest, or 0 */
     const HkLabel *label;  /* jump, label; loop: where it goes when the condition fails */
     HkFunction *callee;    /* call */
     HkList arguments;      /* call: HkExpr */
-    const char *text; /* loop: its directives, or NULL; unsupported, guess: what it is; call: markers.h */
+    const char *text; /* loop: its directives, or nullptr; unsupported, guess: what it is; call: markers.h */
 };
 
 /* The module or the main program that contains a procedure. */
 typedef struct {
     const char *name;
-    const HkFunction *program; /* NULL for a module */
+    const HkFunction *program; /* nullptr for a module */
     HkFile *file;
     int line, last_line;
     int statements_line; /* where a program's declarations are over; 0 if nothing follows them */
@@ -220,7 +220,7 @@ struct HkFunction {
     HkPosition at;
     int last_line;
     HkList parameters;   /* HkVar */
-    const HkVar *result; /* NULL when it returns nothing */
+    const HkVar *result; /* nullptr when it returns nothing */
     HkList body;         /* HkStmt */
     HkList loops;        /* HkStmt: every loop of the body, inner ones first */
     HkList callers;      /* HkFunction: those of this unit that name it */
@@ -232,9 +232,9 @@ struct HkFunction {
     bool does_io, never_returns;
     bool is_tangled;        /* a goto enters a loop, or goes back in a way that forms none */
     const char *why_unread; /* of a template with no instance; `loops` then holds bare positions */
-    const char *damage;     /* why the body cannot be trusted, or NULL; `loops` then holds bare positions */
-    const char *why_uncallable; /* from a generated program; or NULL */
-    const HkHost *host;         /* Fortran: or NULL */
+    const char *damage; /* why the body cannot be trusted, or nullptr; `loops` then holds bare positions */
+    const char *why_uncallable; /* from a generated program; or nullptr */
+    const HkHost *host;         /* Fortran: or nullptr */
     bool is_fixed_form, is_elemental;
     HkArena *arena;            /* its unit's, if it has a body */
     struct HkSummary *summary; /* see summary.h */
@@ -245,10 +245,10 @@ typedef struct {
     HkList functions;   /* HkFunction: those with bodies, in source order */
     HkList errors;      /* char: "file:line: error: what, and what to do" */
     HkList assumptions; /* char: what the front end took for granted */
-    GPtrArray *kept;    /* whatever else of the front end's the IR points into; or NULL */
+    GPtrArray *kept;    /* whatever else of the front end's the IR points into; or nullptr */
 } HkUnit;
 
-HkUnit *hk_unit_new(void);
+HkUnit *hk_unit_new();
 void hk_unit_free(HkUnit *unit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkUnit, hk_unit_free)
 

@@ -77,14 +77,14 @@ static void print(GString *text, const HkExpr *expr, int outer, int depth)
 
 void hk_expr_print(GString *text, const HkExpr *expr)
 {
-    g_autoptr(GString) own = g_string_new(NULL);
+    g_autoptr(GString) own = g_string_new(nullptr);
     print(own, expr, 0, 0);
     g_string_append(text, own->str);
 }
 
 const char *hk_expr_text(HkArena *arena, const HkExpr *expr)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     print(text, expr, 0, 0);
     return hk_arena_copy(arena, text->str, text->len + 1);
 }

@@ -7,7 +7,7 @@
 
 HkCounts hk_dags_count(const HkList *dags)
 {
-    HkCounts counts = {0};
+    HkCounts counts = {};
     HK_EACH (const HkDag, dag, *dags) {
         for (int i = 0; i < HK_FLOP_KINDS; i++)
             counts.written[i] += dag->share * dag->written[i];
@@ -28,12 +28,12 @@ HkCounts hk_dags_count(const HkList *dags)
 
 static void list_unset(const HkSizes *sizes, HkKernel *kernel)
 {
-    HkList unset = {0}, needed = hk_nest_sizes(sizes, kernel->loop);
+    HkList unset = {}, needed = hk_nest_sizes(sizes, kernel->loop);
     HK_EACH (const HkValue, size, needed)
         hk_sizes_explain(sizes, size, &unset, &kernel->assumptions);
     HK_EACH (const HkBlock, branch, kernel->branch_lines)
         if (!branch->condition->scope && kernel->loop->stmt && unset.count < 64)
-            hk_sizes_explain(sizes, branch->condition, &unset, NULL);
+            hk_sizes_explain(sizes, branch->condition, &unset, nullptr);
     HK_EACH (const HkValue, size, unset)
         if (hk_value_name(size))
             hk_list_add(sizes->flow->arena, &kernel->unset, size);
@@ -74,7 +74,7 @@ static HkKernel *new_kernel(const HkSizes *sizes, const HkLoop *loop, int ordina
     kernel->branch_lines = costliest->free_choices;
     if (costliest->free_choices.count > 0 || sizes->options->taken.count > 0) {
         g_autoptr(HkPath) lightest = hk_path_lightest(sizes, loop);
-        kernel->lightest = lightest->free_choices.count > 0 ? hk_dag_new(lightest, false) : NULL;
+        kernel->lightest = lightest->free_choices.count > 0 ? hk_dag_new(lightest, false) : nullptr;
         kernel->all_arms = hk_dag_new(costliest, true);
         ((HkDag *)kernel->all_arms)->share = 1;
     }
@@ -91,7 +91,7 @@ static const HkFunction *io_callee(const HkLoop *loop)
     HK_EACH (const HkBlock, block, loop->blocks)
         if (block->io && (!block->guard || block->guard->is_loop_bound || block->guard == loop->last->guard))
             return block->io;
-    return NULL;
+    return nullptr;
 }
 
 /* An unseen callee in a loop that does nothing of its own. */
@@ -99,18 +99,18 @@ static const HkFunction *only_callee(const HkLoop *loop)
 {
     HK_EACH (const HkBlock, block, loop->blocks) {
         if (block->computed.count > 0)
-            return NULL;
+            return nullptr;
         HK_EACH (const HkAccess, access, block->accesses)
             if (access->is_store && access->array->is_in_memory)
-                return NULL;
+                return nullptr;
     }
     HK_EACH (const HkFunction, callee, loop->unseen)
         if (!callee->never_returns)
             return callee;
-    return NULL;
+    return nullptr;
 }
 
-/* Why an innermost loop is no kernel, or NULL. */
+/* Why an innermost loop is no kernel, or nullptr. */
 static const char *obstacle(HkArena *arena, const HkLoop *loop)
 {
     if (loop->problem)
@@ -126,7 +126,7 @@ static const char *obstacle(HkArena *arena, const HkLoop *loop)
                                only_callee(loop)->name);
     return io_callee(loop)
                ? hk_arena_printf(arena, "it does input or output, with %s()", io_callee(loop)->name)
-               : NULL;
+               : nullptr;
 }
 
 typedef struct {
@@ -146,7 +146,7 @@ static void skip(Search *search, const HkStmt *loop, const char *reason)
 static void search_loop(Search *search, const HkLoop *loop)
 {
     HkFlow *flow = search->sizes->flow;
-    bool is_innermost = loop->stmt != NULL;
+    bool is_innermost = loop->stmt != nullptr;
     g_hash_table_add(search->met, (void *)loop->stmt);
     HK_EACH (const HkUnrolled, unrolled, loop->unrolled)
         if (loop->stmt)
@@ -194,7 +194,7 @@ void hk_find_kernels(const HkSizes *sizes, bool is_named, HkList *kernels, HkLis
 {
     HkFlow *flow = sizes->flow;
     const HkFunction *function = flow->function;
-    g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) met = g_hash_table_new(nullptr, nullptr);
     Search search = {sizes, kernels, skipped, met, 0};
     if (!flow->problem)
         search_loop(&search, flow->body);
@@ -215,7 +215,7 @@ void hk_find_kernels(const HkSizes *sizes, bool is_named, HkList *kernels, HkLis
 /* Counts a function's innermost loops until it meets one. */
 static bool count_up_to(const HkLoop *loop, const HkStmt *wanted, int *ordinal)
 {
-    bool is_innermost = loop->stmt != NULL;
+    bool is_innermost = loop->stmt != nullptr;
     HK_EACH (const HkLoop, child, loop->children)
         if (child->function == loop->function) {
             is_innermost = false;
@@ -245,8 +245,9 @@ static void list_kernel_loops(HkArena *arena, const HkLoop *loop, HkList *loops)
 
 void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels)
 {
-    g_autoptr(GHashTable) flows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hk_flow_free);
-    HkList loops = {0};
+    g_autoptr(GHashTable) flows =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)hk_flow_free);
+    HkList loops = {};
     list_kernel_loops(sizes->flow->arena, sizes->flow->body, &loops);
     HK_EACH (const HkLoop, loop, loops)
         hk_list_add(sizes->flow->arena, kernels, new_kernel(sizes, loop, own_ordinal(flows, loop)));
@@ -254,7 +255,7 @@ void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels)
 
 const HkLoop *hk_lone_kernel_loop(const HkFlow *flow)
 {
-    HkList loops = {0};
+    HkList loops = {};
     list_kernel_loops(flow->arena, flow->body, &loops);
-    return loops.count == 1 ? loops.items[0] : NULL;
+    return loops.count == 1 ? loops.items[0] : nullptr;
 }

@@ -16,7 +16,7 @@ typedef struct {
     HkPosition at;
     int ordinal;           /* among the function's innermost loops, from 1 */
     HkList dags;           /* HkDag: the costliest path, or the mix that --taken gives */
-    const HkDag *lightest; /* NULL without branches */
+    const HkDag *lightest; /* nullptr without branches */
     const HkDag *all_arms; /* what vector code does */
     HkList branch_lines;   /* HkBlock: where the path could have gone another way */
     HkCounts counts;
@@ -36,6 +36,6 @@ typedef struct {
 void hk_find_kernels(const HkSizes *sizes, bool is_named, HkList *kernels, HkList *skipped);
 /* The kernels of a whole flow, those of callees too, each with its ordinal in its own function. */
 void hk_find_all_kernels(const HkSizes *sizes, HkList *kernels);
-/* The only loop of a flow that is a kernel, or NULL. */
+/* The only loop of a flow that is a kernel, or nullptr. */
 const HkLoop *hk_lone_kernel_loop(const HkFlow *flow);
 HkCounts hk_dags_count(const HkList *dags);

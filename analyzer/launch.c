@@ -64,7 +64,7 @@ static void survey_expr(Survey *survey, const HkExpr *expr)
 /* `i += stride` in a loop makes it one that strides over the grid; any other use passes the stride on. */
 static void survey_assignment(Survey *survey, const HkStmt *stmt, const HkStmt *loop)
 {
-    const HkVar *var = stmt->target->kind == HK_EXPR_VAR ? stmt->target->var : NULL;
+    const HkVar *var = stmt->target->kind == HK_EXPR_VAR ? stmt->target->var : nullptr;
     for (int axis = 0; var && var->type->kind == HK_TYPE_INT && axis < HK_GRID_AXES; axis++) {
         if (!mentions_any(stmt->value, &survey->strides[axis]))
             continue;
@@ -75,7 +75,7 @@ static void survey_assignment(Survey *survey, const HkStmt *stmt, const HkStmt *
     }
 }
 
-/* `stepping` is the loop whose counter the statements may step, or NULL. */
+/* `stepping` is the loop whose counter the statements may step, or nullptr. */
 static void survey_stmts(Survey *survey, const HkList *stmts, const HkStmt *stepping)
 {
     HK_EACH (const HkStmt, stmt, *stmts) {
@@ -88,12 +88,13 @@ static void survey_stmts(Survey *survey, const HkList *stmts, const HkStmt *step
             survey_assignment(survey, stmt, stepping);
         if (stmt->callee && survey->met.count < MOST_CALLEES && !hk_list_has(&survey->met, stmt->callee)) {
             hk_list_add(survey->arena, &survey->met, stmt->callee);
-            survey_stmts(survey, &stmt->callee->body, NULL);
+            survey_stmts(survey, &stmt->callee->body, nullptr);
         }
-        survey_stmts(survey, &stmt->test, NULL);
+        survey_stmts(survey, &stmt->test, nullptr);
         survey_stmts(survey, &stmt->step, stmt);
-        survey_stmts(survey, &stmt->body, stmt->kind == HK_STMT_LOOP && stmt->step.count == 0 ? stmt : NULL);
-        survey_stmts(survey, &stmt->otherwise, NULL);
+        survey_stmts(survey, &stmt->body,
+                     stmt->kind == HK_STMT_LOOP && stmt->step.count == 0 ? stmt : nullptr);
+        survey_stmts(survey, &stmt->otherwise, nullptr);
     }
 }
 
@@ -139,7 +140,7 @@ static void flatten(const Survey *survey, HkFunction *kernel, int axis, unsigned
 {
     const HkGrid *grid = survey->grid;
     bool strides = survey->striding[axis].count > 0;
-    HkList body = {0};
+    HkList body = {};
     assign(survey, &body, grid->parts[HK_THREAD_INDEX][axis],
            strides ? integer(survey, 0) : variable(survey, grid->indices[axis]));
     assign(survey, &body, grid->parts[HK_BLOCK_INDEX][axis], integer(survey, 0));
@@ -159,7 +160,7 @@ void hk_launch_as_loops(HkArena *arena, HkFunction *kernel, const HkGrid *grid)
     Survey survey = {arena, grid, kernel->at};
     for (int axis = 0; axis < HK_GRID_AXES; axis++)
         hk_list_add(arena, &survey.strides[axis], grid->parts[HK_GRID_SIZE][axis]);
-    survey_stmts(&survey, &kernel->body, NULL);
+    survey_stmts(&survey, &kernel->body, nullptr);
     for (int axis = 0; axis < HK_GRID_AXES; axis++) {
         unsigned along_warp = axis == 0 ? HK_ALONG_WARP : 0;
         HK_EACH (HkStmt, loop, survey.striding[axis])

@@ -49,7 +49,7 @@ static void note_place(HkArena *arena, HkList *places, const HkExpr *place)
 
 static void note_call(HkArena *arena, HkList *places, const HkStmt *call)
 {
-    const HkSummary *summary = call->callee->is_defined ? hk_function_summary(call->callee) : &(HkSummary){0};
+    const HkSummary *summary = call->callee->is_defined ? hk_function_summary(call->callee) : &(HkSummary){};
     HK_EACH (const HkVar, var, summary->assigned)
         note_place(arena, places, hk_expr_var(arena, call->at, var));
     HK_EACH (const HkExpr, argument, call->arguments)
@@ -75,7 +75,7 @@ static void note_changed(HkArena *arena, HkList *places, const HkStmt *stmt)
 /* Within a loop, what it changes may hold any value. */
 static void forget_changed(HkArena *arena, HkList *before, const HkStmt *loop)
 {
-    HkList places = {0};
+    HkList places = {};
     note_changed(arena, &places, loop);
     HK_EACH (const HkExpr, place, places) {
         HkStmt *assignment = hk_stmt_add(arena, before, HK_STMT_ASSIGN, loop->at);
@@ -87,7 +87,7 @@ static void forget_changed(HkArena *arena, HkList *before, const HkStmt *loop)
 static bool counts_itself(HkArena *arena, const HkMarked *marked)
 {
     const HkExpr *count = marked->iterations;
-    HkList places = {0};
+    HkList places = {};
     while (count->kind == HK_EXPR_OP && count->arg_count == 1)
         count = count->args[0];
     HK_EACH (const HkStmt, stmt, marked->body)
@@ -101,7 +101,7 @@ static bool counts_itself(HkArena *arena, const HkMarked *marked)
 
 static HkList copy_of(HkArena *arena, const HkList *list)
 {
-    HkList copy = {0};
+    HkList copy = {};
     HK_EACH (const void, item, *list)
         hk_list_add(arena, &copy, item);
     return copy;
@@ -150,5 +150,5 @@ void hk_find_marked(const HkUnit *unit, HkList *found)
 {
     HK_EACH (const HkFunction, function, unit->functions)
         if (function->is_reported && !function->is_tangled)
-            search_block(&(Search){unit->arena, function, found}, &function->body, &(HkList){0}, NULL);
+            search_block(&(Search){unit->arena, function, found}, &function->body, &(HkList){}, nullptr);
 }

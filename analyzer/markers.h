@@ -10,11 +10,11 @@ HkMarker hk_marker_named(const char *callee);
 
 typedef struct {
     const HkFunction *function;
-    const char *name; /* NULL if it is made at run time */
+    const char *name; /* nullptr if it is made at run time */
     HkPosition at;
     HkList before;            /* HkStmt: what sets the function's variables for one pass through the region */
     HkList body;              /* HkStmt */
-    const HkExpr *iterations; /* NULL if no end stands in the same block as the beginning */
+    const HkExpr *iterations; /* nullptr if no end stands in the same block as the beginning */
     bool counts_itself;       /* its loops assign the variable that is passed as its iterations */
 } HkMarked;
 

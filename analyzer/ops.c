@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 
 static const struct {
@@ -160,7 +161,7 @@ static bool find_any_precision(const char *name, HkOp *op)
 
 bool hk_op_from_libm(const char *name, HkOp *op)
 {
-    static const char *const magnitudes[] = {"abs", "labs", "llabs", "cabs", "cabsf", "cabsl", NULL};
+    static const char *const magnitudes[] = {"abs", "labs", "llabs", "cabs", "cabsf", "cabsl", nullptr};
     if (g_strv_contains(magnitudes, name)) {
         *op = HK_OP_ABS;
         return true;
@@ -170,12 +171,16 @@ bool hk_op_from_libm(const char *name, HkOp *op)
 
 int64_t hk_wrapping_add(int64_t a, int64_t b)
 {
-    return (int64_t)((uint64_t)a + (uint64_t)b);
+    int64_t sum;
+    (void)ckd_add(&sum, a, b);
+    return sum;
 }
 
 int64_t hk_wrapping_mul(int64_t a, int64_t b)
 {
-    return (int64_t)((uint64_t)a * (uint64_t)b);
+    int64_t product;
+    (void)ckd_mul(&product, a, b);
+    return product;
 }
 
 int64_t hk_floor_div(int64_t a, int64_t divisor)

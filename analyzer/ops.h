@@ -1,7 +1,6 @@
 /* The operations of the IR, and the kinds of work that a machine file puts a price on. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {

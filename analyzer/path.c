@@ -50,7 +50,7 @@ static Comparison comparison(const HkPath *path, const HkValue *condition)
     unsigned outcomes = condition->op == HK_OP_LT ? LESS : condition->op == HK_OP_LE ? LESS | SAME : SAME;
     const HkValue *a = condition->args[0], *b = condition->args[1];
     if (!hk_value_is_integral(a))
-        return (Comparison){hk_value_plain(values, HK_OP_MIN, a->type, a, b, NULL), 0,
+        return (Comparison){hk_value_plain(values, HK_OP_MIN, a->type, a, b, nullptr), 0,
                             a->id <= b->id ? outcomes : mirrored(outcomes), false};
     int64_t first;
     hk_poly_term(b, 0, &first);
@@ -153,7 +153,7 @@ static HkPath *new_path(const HkSizes *sizes, const HkLoop *loop, bool prefers_h
                      .share = 1,
                      .onward = onward,
                      .prefers_heavy = prefers_heavy,
-                     .facts = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                     .facts = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free)};
     for (int i = loop->blocks.count - 1; i >= 0; i--) {
         const HkBlock *block = loop->blocks.items[i],
                       *next = block->next[block->condition && !prefers_first(path, block)];
@@ -220,7 +220,7 @@ static HkPath *choose(const HkSizes *sizes, const HkLoop *loop, bool prefers_hea
 
 HkPath *hk_path_lightest(const HkSizes *sizes, const HkLoop *loop)
 {
-    return choose(sizes, loop, false, (HkList){0});
+    return choose(sizes, loop, false, (HkList){});
 }
 
 static bool branches_on(const HkLoop *loop, int line)
@@ -235,7 +235,7 @@ static bool branches_on(const HkLoop *loop, int line)
 GPtrArray *hk_paths_costliest(const HkSizes *sizes, const HkLoop *loop)
 {
     HkArena *arena = sizes->flow->arena;
-    HkList given = {0}, certain = {0};
+    HkList given = {}, certain = {};
     HK_EACH (HkTaken, taken, sizes->options->taken)
         if (branches_on(loop, taken->line)) {
             bool is_mixed = taken->fraction > 0 && taken->fraction < 1 && given.count < HK_MOST_TAKEN;
@@ -244,14 +244,14 @@ GPtrArray *hk_paths_costliest(const HkSizes *sizes, const HkLoop *loop)
         }
     GPtrArray *paths = g_ptr_array_new_with_free_func((GDestroyNotify)hk_path_free);
     for (unsigned arms = 0; arms < 1U << given.count; arms++) {
-        HkList forced = {0};
+        HkList forced = {};
         double share = 1;
         HK_EACH (const HkTaken, taken, certain)
-            hk_list_add(arena, &forced, HK_MAKE(arena, Forced, NULL, taken->line, taken->fraction >= 0.5));
+            hk_list_add(arena, &forced, HK_MAKE(arena, Forced, nullptr, taken->line, taken->fraction >= 0.5));
         HK_EACH (const HkTaken, taken, given) {
             bool holds = arms >> taken_index & 1;
             share *= holds ? taken->fraction : 1 - taken->fraction;
-            hk_list_add(arena, &forced, HK_MAKE(arena, Forced, NULL, taken->line, holds));
+            hk_list_add(arena, &forced, HK_MAKE(arena, Forced, nullptr, taken->line, holds));
         }
         if (share > 0) {
             HkPath *path = choose(sizes, loop, true, forced);

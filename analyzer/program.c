@@ -11,7 +11,7 @@ struct HkProgram {
 HkProgram *hk_program_new(const HkUnit *unit, const HkOptions *options)
 {
     return HK_MAKE(unit->arena, HkProgram, unit, options,
-                   g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hk_flow_free));
+                   g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)hk_flow_free));
 }
 
 void hk_program_free(HkProgram *program)
@@ -26,7 +26,8 @@ static bool takes_callers_constants(const HkFunction *function)
 
 static HkSizes sizes_at(HkProgram *program, const HkFunction *function, int depth);
 
-/* Narrows each parameter's value to what one caller passes: NULL at first, then a constant, or else `varied`.
+/* Narrows each parameter's value to what one caller passes: nullptr at first, then a constant, or else
+ * `varied`.
  */
 static void meet_calls(const HkSizes *caller, const HkFunction *callee, const HkValue **passed,
                        const HkValue *varied)
@@ -49,7 +50,7 @@ static HkSizes sizes_at(HkProgram *program, const HkFunction *function, int dept
     if (!takes_callers_constants(function) || depth == DEEPEST_CALLER)
         return sizes;
     const HkValue **passed = HK_NEW_ARRAY(flow->arena, const HkValue *, function->parameters.count),
-                  varied = {0};
+                  varied = {};
     HK_EACH (const HkFunction, caller, function->callers) {
         HkSizes theirs = sizes_at(program, caller, depth + 1);
         meet_calls(&theirs, function, passed, &varied);

@@ -18,7 +18,7 @@ const HkValue *hk_address_stride(HkValues *values, const HkValue *address, const
 {
     const HkValue *rest,
         *stride = hk_poly_split(values, hk_poly_shape(values, address), loop->counter, &rest);
-    return hk_value_varies_in(stride, loop) || hk_value_varies_in(rest, loop) ? NULL : stride;
+    return hk_value_varies_in(stride, loop) || hk_value_varies_in(rest, loop) ? nullptr : stride;
 }
 
 /* Takes as many whole strides out of an address as go into its first term, or into its constant. */
@@ -26,11 +26,11 @@ static Place place_of_address(HkValues *values, HkNode *node, const HkValue *add
 {
     const HkValue *stride = hk_address_stride(values, address, loop);
     if (!stride || hk_value_is_int(stride, 0))
-        return (Place){node, stride ? address : NULL, 0, false};
+        return (Place){node, stride ? address : nullptr, 0, false};
     int64_t step = hk_poly_constant(stride), offset = hk_poly_constant(address);
     if (stride->kind != HK_VALUE_INT) {
         const HkValue *term = hk_poly_term(stride, hk_poly_term_count(stride) - 1, &step);
-        offset = hk_poly_constant(hk_poly_split(values, address, term, NULL));
+        offset = hk_poly_constant(hk_poly_split(values, address, term, nullptr));
     }
     int64_t phase = hk_wrapping_mul(hk_floor_div(offset, hk_gcd(step, 0)), step < 0 ? -1 : 1);
     return (Place){node, hk_poly_add(values, address, hk_wrapping_mul(phase, -1), stride), phase, true};
@@ -78,10 +78,10 @@ static void add_carries(HkArena *arena, HkDag *dag, const HkList *accesses)
 {
     const HkValue *trips = dag->loop->trips;
     int64_t reach = trips && trips->kind == HK_VALUE_INT ? MIN(trips->integer, LONGEST_CARRY) : LONGEST_CARRY;
-    const Place *store = NULL;
+    const Place *store = nullptr;
     HK_EACH (const Place, access, *accesses) {
         if (store && store->track != access->track)
-            store = NULL;
+            store = nullptr;
         if (access->node->store)
             store = access;
         else if (store && store->phase - access->phase < reach) {
@@ -99,7 +99,7 @@ static void add_carries(HkArena *arena, HkDag *dag, const HkList *accesses)
 static int compare_accesses(const void *first, const void *second)
 {
     const Place *a = first, *b = second;
-    int order = compare_places(a, b), stores_last = (a->node->store != NULL) - (b->node->store != NULL);
+    int order = compare_places(a, b), stores_last = (a->node->store != nullptr) - (b->node->store != nullptr);
     return order ? order : a->moves ? stores_last : -stores_last;
 }
 
@@ -117,7 +117,7 @@ void hk_dag_relate_iterations(HkValues *values, HkDag *dag)
 {
     HkArena *arena = values->arena;
     Place *places = HK_NEW_ARRAY(arena, Place, dag->nodes.count);
-    HkList accesses = {0}, moving = {0};
+    HkList accesses = {}, moving = {};
     HK_EACH (HkNode, node, dag->nodes) {
         Place *place = &places[node_index];
         bool loads = !node->store && node->value->kind == HK_VALUE_LOAD && !node->is_invariant;
@@ -130,7 +130,7 @@ void hk_dag_relate_iterations(HkValues *values, HkDag *dag)
                 hk_list_add(arena, &accesses, hk_arena_copy(arena, place, sizeof *place));
             if (place->track && loads)
                 place->track =
-                    place->moves ? hk_poly_offset(values, place->track, node->value->integer) : NULL;
+                    place->moves ? hk_poly_offset(values, place->track, node->value->integer) : nullptr;
         } else if (!node->store) {
             *place = node->is_invariant ? (Place){node, node->value, 0, false}
                                         : place_of_operation(values, node, places);

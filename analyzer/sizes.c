@@ -21,7 +21,7 @@ bool hk_sizes_is_called(const HkSizes *sizes, const char *name, const char *give
 
 static HkSetting *find_setting(const HkSizes *sizes, const HkList *settings, const HkValue *size)
 {
-    HkSetting *found = NULL;
+    HkSetting *found = nullptr;
     HK_EACH (HkSetting, setting, *settings)
         HK_EACH (const char, name, size->notes)
             if (hk_sizes_is_called(sizes, name, setting->name))
@@ -39,14 +39,14 @@ static const HkValue *constant(const Binding *binding, const HkValue *size, doub
 static const HkValue *by_default(const Binding *binding, const HkValue *size)
 {
     const HkVar *var =
-        size->kind == HK_VALUE_INPUT && size->type->kind == HK_TYPE_INT ? size->array->var : NULL;
+        size->kind == HK_VALUE_INPUT && size->type->kind == HK_TYPE_INT ? size->array->var : nullptr;
     const HkSetting *passed = var && var->storage == HK_STORAGE_PARAMETER
                                   ? find_setting(binding->sizes, &binding->sizes->passed, size)
-                                  : NULL;
+                                  : nullptr;
     bool is_initialised =
         var && var->initial && var->initial->kind == HK_EXPR_INT && var->initial->integer > 1;
     if (binding->is_strict || (!passed && !is_initialised))
-        return NULL;
+        return nullptr;
     double value = passed ? passed->value : (double)var->initial->integer;
     HkArena *arena = binding->sizes->flow->arena;
     if (binding->assumptions)
@@ -63,15 +63,16 @@ static const HkValue *bind_part(const HkValue *part, void *data)
     bool assumes = sizes->assumed && !binding->is_strict;
     if (!(part->from & (HK_FROM_SIZE | (assumes ? HK_FROM_DATA : 0))))
         return part;
-    HkSetting *setting =
-        hk_value_name(part) ? find_setting(binding->sizes, &binding->sizes->options->settings, part) : NULL;
+    HkSetting *setting = hk_value_name(part)
+                             ? find_setting(binding->sizes, &binding->sizes->options->settings, part)
+                             : nullptr;
     if (setting) {
         setting->is_used = true;
         return constant(binding, part, setting->value);
     }
     if (hk_value_is_formula(part))
-        return NULL;
-    const HkAssumed *assumed = assumes ? g_hash_table_lookup(sizes->assumed, part) : NULL;
+        return nullptr;
+    const HkAssumed *assumed = assumes ? g_hash_table_lookup(sizes->assumed, part) : nullptr;
     if (assumed && !(assumed->is_unfitted && sizes->leaves_unfitted))
         return constant(binding, part, assumed->value);
     if (part->scope)
@@ -105,7 +106,7 @@ HkCounted hk_sizes_counted(const HkSizes *sizes, const HkLoop *loop)
     HK_EACH (const HkCounted, counted, sizes->options->counted)
         if (counted->loop == loop->stmt)
             return *counted;
-    return (HkCounted){NULL, NAN, NAN};
+    return (HkCounted){nullptr, NAN, NAN};
 }
 
 static bool is_integer_formula(const HkValue *value)

@@ -17,8 +17,8 @@ typedef struct {
     const HkOptions *options;
     HkList passed; /* HkSetting: parameters that every caller gives the same constant */
     HkArena *unit_arena;
-    GHashTable *assumed;     /* HkValue -> HkAssumed; or NULL */
-    const HkLoop *only_nest; /* the one outermost loop to lay out; or NULL for all */
+    GHashTable *assumed;     /* HkValue -> HkAssumed; or nullptr */
+    const HkLoop *only_nest; /* the one outermost loop to lay out; or nullptr for all */
     bool leaves_unfitted;
     int rewriting; /* not 0 while no value changes, so that bindings share their work */
     double extent; /* to assume of a loop whose bound nobody gave; 0 for one that fills memory */
@@ -30,7 +30,7 @@ bool hk_sizes_is_called(const HkSizes *sizes, const char *name, const char *give
  * initialiser. Only --set counts if `is_strict`. */
 const HkValue *hk_sizes_bind(const HkSizes *sizes, const HkValue *value, bool is_strict);
 /* Adds to `unset` the sizes in a value that are not known, and to `assumptions` a line for each that is known
- * only from an initialiser or a caller. Either list may be NULL. */
+ * only from an initialiser or a caller. Either list may be nullptr. */
 void hk_sizes_explain(const HkSizes *sizes, const HkValue *value, HkList *unset, HkList *assumptions);
 /* The loops just inside one that are to be laid out, as HkLoop. */
 HkList hk_sizes_children(const HkSizes *sizes, const HkLoop *loop);
@@ -42,7 +42,7 @@ bool hk_value_is_countable(const HkValue *bound);
 /* An iteration: the counter of the loop at each depth. */
 typedef struct {
     int64_t counters[HK_DEEPEST_NEST + 1];
-    /* Gives the parts that are neither counters nor formulas. They are 0 if this is NULL. */
+    /* Gives the parts that are neither counters nor formulas. They are 0 if this is nullptr. */
     int64_t (*lookup)(const HkValue *part, const void *data);
     const void *data;
     uint64_t trace; /* a hash of which way each comparison, minimum and maximum went */

@@ -6,7 +6,7 @@ static const HkSummary *summary_at(const HkFunction *function, int depth);
 
 static void note_assigned(HkArena *arena, HkSummary *summary, const HkExpr *place)
 {
-    const HkVar *var = place->kind == HK_EXPR_VAR ? place->var : NULL;
+    const HkVar *var = place->kind == HK_EXPR_VAR ? place->var : nullptr;
     if (var && var->is_reference)
         hk_list_add_once(arena, &summary->results, var);
     if (var && summary->assigned.count < MOST_ASSIGNED && var->type->kind == HK_TYPE_INT &&

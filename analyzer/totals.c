@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const HkSizes *sizes;
-    const HkPath *path; /* NULL: what cannot be counted holds */
+    const HkPath *path; /* nullptr: what cannot be counted holds */
     bool *has_guessed;
 } Settling;
 
@@ -32,18 +32,18 @@ static const HkValue *settle_part(const HkValue *part, void *data)
     HkTruth truth = settling->path ? hk_path_decide(settling->path, part) : HK_UNDECIDED;
     bool is_compound = hk_value_is_op(part, HK_OP_AND) || (settling->path && hk_value_is_op(part, HK_OP_OR));
     if (is_compound && hk_value_is_formula(part) && truth != (part->op == HK_OP_OR ? HK_HOLDS : HK_FAILS))
-        return NULL;
+        return nullptr;
     *settling->has_guessed = true;
     return hk_value_int(&settling->sizes->flow->values, truth != HK_FAILS);
 }
 
-/* A guard as a condition on counters alone. `known` holds those already worked out, or is NULL. */
+/* A guard as a condition on counters alone. `known` holds those already worked out, or is nullptr. */
 static const HkValue *countable(const Settling *settling, const HkGuard *guard, GHashTable *known)
 {
     HkValues *values = &settling->sizes->flow->values;
     if (!guard)
         return hk_value_int(values, 1);
-    const HkValue *condition = known ? g_hash_table_lookup(known, guard) : NULL;
+    const HkValue *condition = known ? g_hash_table_lookup(known, guard) : nullptr;
     if (condition)
         return condition;
     condition = countable(settling, guard->outer, known);
@@ -59,12 +59,12 @@ static const HkValue *countable(const Settling *settling, const HkGuard *guard, 
 static const char *why_uncounted(const HkSizes *sizes, const HkLoop *loop)
 {
     HkArena *arena = sizes->flow->arena;
-    HkList unset = {0}, names = {0};
+    HkList unset = {}, names = {};
     for (; loop->stmt; loop = loop->parent) {
         if (loop->may_leave_early || (loop->trips->from & HK_FROM_DATA))
             return hk_arena_printf(arena, "how often the loop at line %d runs depends on data",
                                    loop->stmt->at.line);
-        hk_sizes_explain(sizes, loop->trips, &unset, NULL);
+        hk_sizes_explain(sizes, loop->trips, &unset, nullptr);
     }
     HK_EACH (const HkValue, size, unset)
         hk_list_add_text(arena, &names, hk_value_text(&sizes->flow->values, size));
@@ -79,18 +79,18 @@ double hk_loop_iterations(const HkSizes *sizes, const HkLoop *loop, const char *
     HkArena *arena = sizes->flow->arena;
     const HkValue *conditions[HK_DEEPEST_NEST + 1];
     bool has_guessed = false;
-    *why_unknown = NULL;
+    *why_unknown = nullptr;
     if (hk_sizes_counted(sizes, loop).loop)
         return hk_sizes_counted(sizes, loop).iterations;
     conditions[loop->depth] = hk_value_int(&sizes->flow->values, 1);
     for (const HkLoop *inner = loop; inner->stmt; inner = inner->parent) {
         conditions[inner->depth - 1] =
-            countable(&(Settling){sizes, NULL, &has_guessed}, inner->entry->guard, NULL);
+            countable(&(Settling){sizes, nullptr, &has_guessed}, inner->entry->guard, nullptr);
         if (inner->trips)
-            hk_sizes_explain(sizes, inner->trips, NULL, assumptions);
+            hk_sizes_explain(sizes, inner->trips, nullptr, assumptions);
     }
     double count = hk_count_iterations(sizes, loop, conditions);
-    *why_unknown = isnan(count) ? why_uncounted(sizes, loop) : NULL;
+    *why_unknown = isnan(count) ? why_uncounted(sizes, loop) : nullptr;
     if (has_guessed && !isnan(count))
         hk_list_add_text(arena, assumptions, "the branches around the loop always lead to it");
     return count;
@@ -125,7 +125,7 @@ static void note_unknown(Summing *summing, const HkLoop *loop)
     if (loop->problem && !summing->totals.why_unknown)
         summing->totals.why_unknown = hk_arena_printf(arena, "it holds %s", loop->problem);
     if (loop->stmt && loop->trips)
-        hk_sizes_explain(summing->sizes, loop->trips, NULL, &summing->totals.assumptions);
+        hk_sizes_explain(summing->sizes, loop->trips, nullptr, &summing->totals.assumptions);
     HK_EACH (const HkFunction, callee, loop->unseen)
         if (!callee->is_library && !callee->is_defined && summing->totals.assumptions.count < 32)
             hk_list_add_text(arena, &summing->totals.assumptions,
@@ -161,9 +161,10 @@ static void place_values(Summing *summing, const HkBlock *block, const HkValue *
 static void add_path(Summing *summing, HkPath *path, double share)
 {
     const HkLoop *loop = path->loop;
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL); /* guards, and values, to their conditions */
-    g_autoptr(GHashTable) by_condition = g_hash_table_new(NULL, NULL);
-    HkList works = {0}, made = {0};
+    g_autoptr(GHashTable) known =
+        g_hash_table_new(nullptr, nullptr); /* guards, and values, to their conditions */
+    g_autoptr(GHashTable) by_condition = g_hash_table_new(nullptr, nullptr);
+    HkList works = {}, made = {};
     hk_path_settle_rest(path);
     summing->counts[loop->depth] = count_under(summing, loop, hk_value_int(summing->values, 1), share);
     hk_list_add(summing->values->arena, &summing->totals.loops,
@@ -208,7 +209,7 @@ static void add_loop(Summing *summing, const HkLoop *loop, double share)
 HkTotals hk_function_totals(const HkSizes *sizes)
 {
     HkFlow *flow = sizes->flow;
-    g_autoptr(GHashTable) hoisted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) hoisted = g_hash_table_new(nullptr, nullptr);
     Summing summing = {
         .sizes = sizes, .values = &flow->values, .hoisted = hoisted, .totals.why_unknown = flow->problem};
     if (!flow->problem)

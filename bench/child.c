@@ -12,9 +12,9 @@ enum { NEWEST_VERSION = 40, OLDEST_VERSION = 15 };
 
 char *hk_child_beside(const char *name)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL),
+    g_autofree char *self = g_file_read_link("/proc/self/exe", nullptr),
                     *folder = g_path_get_dirname(self ? self : "");
-    return g_build_filename(folder, name, NULL);
+    return g_build_filename(folder, name, nullptr);
 }
 
 char *hk_child_find(const char *name)
@@ -41,13 +41,14 @@ bool hk_child_run(char **argv, char **environment, bool prints_to_stderr, GError
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction before[G_N_ELEMENTS(signals)];
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     GPid child;
     int status = 0;
-    if (!g_spawn_async_with_fds(NULL, argv, environment,
+    if (!g_spawn_async_with_fds(nullptr, argv, environment,
                                 G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                                     G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                                NULL, NULL, &child, -1, prints_to_stderr ? STDERR_FILENO : -1, -1, &cause))
+                                nullptr, nullptr, &child, -1, prints_to_stderr ? STDERR_FILENO : -1, -1,
+                                &cause))
         return hk_fail(error, argv[0], "%s; check its name and its permissions", cause->message);
     running = child;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
@@ -56,7 +57,7 @@ bool hk_child_run(char **argv, char **environment, bool prints_to_stderr, GError
         ;
     running = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        sigaction(signals[i], &before[i], NULL);
+        sigaction(signals[i], &before[i], nullptr);
     if (!g_spawn_check_wait_status(status, &cause))
         hk_fail(error, argv[0], "%s; what it did until then is reported", cause->message);
     return true;
@@ -64,11 +65,11 @@ bool hk_child_run(char **argv, char **environment, bool prints_to_stderr, GError
 
 char *hk_child_output(const char *const *argv, bool shares_stderr, GError **error)
 {
-    g_autofree char *output = NULL, *said = NULL;
-    g_autoptr(GError) cause = NULL;
+    g_autofree char *output = nullptr, *said = nullptr;
+    g_autoptr(GError) cause = nullptr;
     int status = 0;
-    bool has_run = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output,
-                                shares_stderr ? NULL : &said, &status, &cause);
+    bool has_run = g_spawn_sync(nullptr, (char **)argv, nullptr, G_SPAWN_DEFAULT, nullptr, nullptr, &output,
+                                shares_stderr ? nullptr : &said, &status, &cause);
     if (has_run && g_spawn_check_wait_status(status, &cause))
         return g_steal_pointer(&output);
     const char *last = said && strrchr(g_strchomp(said), '\n') ? strrchr(said, '\n') + 1 : said;
@@ -77,5 +78,5 @@ char *hk_child_output(const char *const *argv, bool shares_stderr, GError **erro
     else
         hk_fail(error, argv[0], "%s; check that it is installed whole",
                 last && *last ? last : cause->message);
-    return NULL;
+    return nullptr;
 }

@@ -54,9 +54,9 @@ static const char *command_for(Language language)
 /* A path with a blank in it needs no quotes. */
 static bool find_command(HkCompiler *compiler, const char *text, HkList *command, GError **error)
 {
-    g_auto(GStrv) words = NULL;
-    if (g_file_test(text, G_FILE_TEST_IS_REGULAR) || !g_shell_parse_argv(text, NULL, &words, NULL))
-        words = g_strdupv((char *[]){(char *)text, NULL});
+    g_auto(GStrv) words = nullptr;
+    if (g_file_test(text, G_FILE_TEST_IS_REGULAR) || !g_shell_parse_argv(text, nullptr, &words, nullptr))
+        words = g_strdupv((char *[]){(char *)text, nullptr});
     g_autofree char *found = g_find_program_in_path(words[0]);
     if (!found)
         return hk_fail(error, "habakkuk",
@@ -130,7 +130,7 @@ static char *first_errors(const char *said)
     bool has_place_before = first < count && matches("^(Fatal )?Error", lines[first]);
     while (has_place_before && first > 0 && !matches(":[0-9]+:[0-9]+:$", lines[first]))
         first--;
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (int i = first < count ? first : 0, kept = 0; i < count && kept < MOST_ERROR_LINES; i++)
         if (*lines[i] && !matches("^ *[0-9]* [|]|^compilation terminated", lines[i]))
             g_string_append_printf(text, "\n  %s", lines[i]), kept++;
@@ -143,14 +143,14 @@ static const char *run(HkCompiler *compiler, HkList argv, const char *suffix, co
 {
     const char *output =
         hk_arena_printf(compiler->arena, "%s/made-%d%s", compiler->folder, ++compiler->outputs, suffix);
-    add_all(compiler, &argv, (const char *[]){"-o", output, NULL});
+    add_all(compiler, &argv, (const char *[]){"-o", output, nullptr});
     char **words = HK_NEW_ARRAY(compiler->arena, char *, argv.count + 1);
     memcpy((void *)words, (void *)argv.items, sizeof *words * (size_t)argv.count);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
-    g_autofree char *printed = NULL, *said = NULL;
-    g_autoptr(GError) cause = NULL;
+    g_autofree char *printed = nullptr, *said = nullptr;
+    g_autoptr(GError) cause = nullptr;
     int status = 0;
-    if (g_spawn_sync(compiler->folder, words, environment, G_SPAWN_DEFAULT, NULL, NULL, &printed, &said,
+    if (g_spawn_sync(compiler->folder, words, environment, G_SPAWN_DEFAULT, nullptr, nullptr, &printed, &said,
                      &status, &cause) &&
         g_spawn_check_wait_status(status, &cause) && g_file_test(output, G_FILE_TEST_EXISTS))
         return output;
@@ -161,12 +161,12 @@ static const char *run(HkCompiler *compiler, HkList argv, const char *suffix, co
     g_autofree char *name = g_path_get_basename(words[0]);
     hk_fail(error, compiler->source, "%s cannot %s; give the flags of its build with --cflags, -I or -p:%s",
             name, action, errors);
-    return NULL;
+    return nullptr;
 }
 
 static HkList command_with_flags(HkCompiler *compiler)
 {
-    HkList argv = {0};
+    HkList argv = {};
     extend(compiler, &argv, &compiler->command);
     extend(compiler, &argv, &compiler->flags);
     return argv;
@@ -175,9 +175,9 @@ static HkList command_with_flags(HkCompiler *compiler)
 static const char *translate(HkCompiler *compiler, HkList argv, const char *path, HkCompilerOutput output,
                              GError **error)
 {
-    g_autofree char *name = g_path_get_basename(path), *action = g_strconcat("compile ", name, NULL);
+    g_autofree char *name = g_path_get_basename(path), *action = g_strconcat("compile ", name, nullptr);
     add_all(compiler, &argv,
-            (const char *[]){output == HK_TO_OBJECT ? "-c" : "-S", absolute(compiler, path), NULL});
+            (const char *[]){output == HK_TO_OBJECT ? "-c" : "-S", absolute(compiler, path), nullptr});
     return run(compiler, argv, output == HK_TO_OBJECT ? ".o" : ".s", action, error);
 }
 
@@ -186,18 +186,18 @@ static bool knows_flag(HkCompiler *compiler, const char *flag)
     static const char *const names[] = {
         [IN_C] = "empty.c", [IN_CXX] = "empty.cpp", [IN_FORTRAN] = "empty.f90"};
     const char *path = hk_compiler_write(compiler, names[compiler->language],
-                                         compiler->language == IN_FORTRAN ? "end\n" : "int i;\n", NULL);
+                                         compiler->language == IN_FORTRAN ? "end\n" : "int i;\n", nullptr);
     HkList argv = command_with_flags(compiler);
     hk_list_add(compiler->arena, &argv, flag);
-    return path && translate(compiler, argv, path, HK_TO_ASSEMBLY, NULL);
+    return path && translate(compiler, argv, path, HK_TO_ASSEMBLY, nullptr);
 }
 
 static void add_default_flags(HkCompiler *compiler, const HkCompilerSetup *setup)
 {
 #ifdef __x86_64__
-    static const char *const native[] = {"-march=native", NULL};
+    static const char *const native[] = {"-march=native", nullptr};
 #else
-    static const char *const native[] = {"-mcpu=native", NULL};
+    static const char *const native[] = {"-mcpu=native", nullptr};
 #endif
     bool has_own = setup->has_own_flags;
     for (const char *const *flag = setup->file_flags; flag && *flag; flag++)
@@ -207,7 +207,7 @@ static void add_default_flags(HkCompiler *compiler, const HkCompilerSetup *setup
     const char *const *target = setup->targets && *setup->targets ? setup->targets : native;
     while (target[1] && !knows_flag(compiler, *target))
         target++;
-    add_all(compiler, &compiler->flags, (const char *[]){"-O3", *target, NULL});
+    add_all(compiler, &compiler->flags, (const char *[]){"-O3", *target, nullptr});
 }
 
 HkCompiler *hk_compiler_new(const HkCompilerSetup *setup, GError **error)
@@ -221,12 +221,12 @@ HkCompiler *hk_compiler_new(const HkCompilerSetup *setup, GError **error)
     compiler->name =
         hk_arena_printf(arena, "%s", setup->command ? setup->command : command_for(compiler->language));
     if (!find_command(compiler, compiler->name, &compiler->command, error))
-        return NULL;
-    g_autoptr(GError) cause = NULL;
+        return nullptr;
+    g_autoptr(GError) cause = nullptr;
     g_autofree char *folder = g_dir_make_tmp("habakkuk-XXXXXX", &cause);
     if (!folder) {
         hk_fail(error, "habakkuk", "%s; set TMPDIR to a folder that can be written", cause->message);
-        return NULL;
+        return nullptr;
     }
     compiler->folder = absolute(compiler, folder);
     add_default_flags(compiler, setup);
@@ -253,7 +253,7 @@ const char *hk_compiler_name(const HkCompiler *compiler)
 
 const char *hk_compiler_flags(const HkCompiler *compiler)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     HK_EACH (const char, flag, compiler->flags)
         if (matches("^-[^DUILWi]", flag))
             g_string_append_printf(text, "%s%s", text->len ? " " : "", flag);
@@ -273,11 +273,11 @@ const char *hk_compiler_source(const HkCompiler *compiler)
 const char *hk_compiler_write(HkCompiler *compiler, const char *name, const char *text, GError **error)
 {
     const char *path = hk_arena_printf(compiler->arena, "%s/%s", compiler->folder, name);
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     if (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cause))
         return path;
     hk_fail(error, path, "%s; set TMPDIR to a folder with room", cause->message);
-    return NULL;
+    return nullptr;
 }
 
 /* Assembly needs only what the modules declare, which is quickest to make unoptimised. */
@@ -300,17 +300,18 @@ const char *hk_compiler_compile(HkCompiler *compiler, const char *path, HkCompil
 {
     HkList argv = command_with_flags(compiler);
     add_all(compiler, &argv, extra);
-    return compile_modules(compiler, output, error) ? translate(compiler, argv, path, output, error) : NULL;
+    return compile_modules(compiler, output, error) ? translate(compiler, argv, path, output, error)
+                                                    : nullptr;
 }
 
 const char *hk_compiler_compile_c(HkCompiler *compiler, const char *path, const char *const *extra,
                                   GError **error)
 {
-    HkList argv = {0};
+    HkList argv = {};
     if (compiler->language == IN_C)
         extend(compiler, &argv, &compiler->command);
     else if (!find_command(compiler, command_for(IN_C), &argv, error))
-        return NULL;
+        return nullptr;
     hk_list_add(compiler->arena, &argv, "-O2");
     add_all(compiler, &argv, extra);
     return translate(compiler, argv, path, HK_TO_OBJECT, error);

@@ -3,20 +3,19 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct HkCompiler HkCompiler;
 
-/* Lists end in NULL, and any of them may be NULL. */
+/* Lists end in nullptr, and any of them may be nullptr. */
 typedef struct {
     const char *source;  /* the user's file, which gives the language */
-    const char *command; /* "ifx" or "ccache gcc"; NULL for $CC, $CXX or $FC, else the usual name */
+    const char *command; /* "ifx" or "ccache gcc"; nullptr for $CC, $CXX or $FC, else the usual name */
     const char *const
         *file_flags;            /* its entry in compile_commands.json, less what names inputs and outputs */
     const char *const *flags;   /* from the command line */
     bool has_own_flags;         /* --cflags was given, so -O3 and an instruction set are not added */
     const char *const *targets; /* flags for the instruction set, of which the first that the compiler
-                                   knows is taken; NULL for this host's */
+                                   knows is taken; nullptr for this host's */
     const char *const *modules; /* the Fortran files that the source needs, each after its own needs */
 } HkCompilerSetup;
 
@@ -35,11 +34,11 @@ const char *hk_compiler_flags(const HkCompiler *compiler);
 const char *hk_compiler_folder(const HkCompiler *compiler);
 /* The user's file by its absolute path, for a generated file to include. */
 const char *hk_compiler_source(const HkCompiler *compiler);
-/* Writes a generated file into the folder. Returns its path, or NULL. */
+/* Writes a generated file into the folder. Returns its path, or nullptr. */
 const char *hk_compiler_write(HkCompiler *compiler, const char *name, const char *text, GError **error);
 
-/* These return the path of what they made. On failure they return NULL, and the error holds the compiler's
- * own first errors. `extra` flags follow the user's; the list ends in NULL, and may be NULL. */
+/* These return the path of what they made. On failure they return nullptr, and the error holds the compiler's
+ * own first errors. `extra` flags follow the user's; the list ends in nullptr, and may be nullptr. */
 /* Compiles the user's file, or a generated one in its language. The first call compiles the modules. */
 const char *hk_compiler_compile(HkCompiler *compiler, const char *path, HkCompilerOutput output,
                                 const char *const *extra, GError **error);

@@ -5,15 +5,17 @@
 #include <math.h>
 
 /* Student's t at 99% for 8 copies. */
-static const double STUDENT = 3.4995;
+constexpr double STUDENT = 3.4995;
 /* A change must pass the tolerance, and its interval stay above the tolerance less the margin. No change is
  * an interval below the tolerance plus the reach. */
-static const double MARGIN = 0.01, REACH = 0.02;
+constexpr double MARGIN = 0.01;
+constexpr double REACH = 0.02;
 /* A neighbour can add the same wait to both sides, which shrinks a change and makes no noise, so it is looked
  * for both in the runs and on the cores. */
-static const double MOST_NOISE = 0.20, MOST_BUSY = 0.25;
+constexpr double MOST_NOISE = 0.20;
+constexpr double MOST_BUSY = 0.25;
 enum { FEWEST_ROUNDS = 3 };
-G_STATIC_ASSERT(HK_DUEL_COPIES == 8);
+static_assert(HK_DUEL_COPIES == 8);
 
 typedef struct {
     const HkDuel *duel;
@@ -95,7 +97,7 @@ static HkOutcome judge(const HkDuelResult *result, double tolerance)
     return result->high < tolerance + REACH && result->low > -tolerance - 2 * REACH ? HK_SAME : HK_UNSURE;
 }
 
-/* Returns why it could not be run, or NULL. */
+/* Returns why it could not be run, or nullptr. */
 static const char *run_pair(Match *match, int copy)
 {
     const HkDuel *duel = match->duel;
@@ -114,18 +116,18 @@ static const char *run_pair(Match *match, int copy)
     double ratio = log(seconds[1] / seconds[0]);
     g_array_append_val(match->ratios[copy], ratio);
     match->result.pairs++;
-    return NULL;
+    return nullptr;
 }
 
 static const char *run_round(Match *match)
 {
-    int order[HK_DUEL_COPIES] = {0};
+    int order[HK_DUEL_COPIES] = {};
     for (int i = 0; i < HK_DUEL_COPIES; i++) {
         int other = g_rand_int_range(match->random, 0, i + 1);
         order[i] = order[other];
         order[other] = i;
     }
-    const char *why_not = NULL;
+    const char *why_not = nullptr;
     for (int i = 0; i < HK_DUEL_COPIES && !why_not; i++)
         why_not = run_pair(match, order[i]);
     return why_not;
@@ -152,7 +154,7 @@ HkDuelResult hk_duel(const HkDuel *duel)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(duel->seed);
     Match match = {duel,      random,           {0},
-                   now(duel), neighbours(duel), {HK_UNSURE, NULL, NAN, NAN, NAN, NAN, NAN}};
+                   now(duel), neighbours(duel), {HK_UNSURE, nullptr, NAN, NAN, NAN, NAN, NAN}};
     for (int copy = 0; copy < HK_DUEL_COPIES; copy++)
         match.ratios[copy] = g_array_new(FALSE, FALSE, sizeof(double));
     fight(&match);

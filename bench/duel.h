@@ -20,13 +20,13 @@ typedef struct {
     double tolerance; /* as a share: 0.02 */
     double budget_seconds;
     guint32 seed;
-    /* For a simulated machine: its time, and what hk_neighbours_seconds would say there. Else NULL. */
+    /* For a simulated machine: its time, and what hk_neighbours_seconds would say there. Else nullptr. */
     double (*clock)(void *data), (*neighbours)(void *data);
 } HkDuel;
 
 typedef struct {
     HkOutcome verdict;        /* HK_SAME, HK_SLOWER, HK_FASTER or HK_UNSURE */
-    const char *why_unsure;   /* or NULL */
+    const char *why_unsure;   /* or nullptr */
     double change, low, high; /* of the later side's time, as shares; NAN if some copy never ran */
     double noise;             /* the share by which a pair strays; a quarter stray further */
     double busy;              /* the share of the cores that others held */

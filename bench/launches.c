@@ -14,7 +14,7 @@ static void merge_launches(json_t *merged, const json_t *raw)
 {
     json_auto_t *identity = json_array();
     for (const char *const *key =
-             (const char *const[]){"name", "device", "grid", "block", "shared_bytes", "arguments", NULL};
+             (const char *const[]){"name", "device", "grid", "block", "shared_bytes", "arguments", nullptr};
          *key; key++)
         json_array_append(identity, hk_json_at(raw, *key));
     g_autofree char *key = json_dumps(identity, JSON_COMPACT);
@@ -29,7 +29,7 @@ static void merge_launches(json_t *merged, const json_t *raw)
         json_object_set(total, "least_ns", hk_json_at(raw, "least_ns"));
     hk_json_set_number(total, "most_ns",
                        fmax(hk_json_number_at(total, "most_ns"), hk_json_number_at(raw, "most_ns")));
-    add_figures(total, raw, (const char *const[]){"timed", "sampled", "total_ns", NULL});
+    add_figures(total, raw, (const char *const[]){"timed", "sampled", "total_ns", nullptr});
     json_object_update_missing(hk_json_at(total, "counts"), hk_json_at(raw, "counts"));
 }
 
@@ -42,7 +42,7 @@ static double count_of(const json_t *counts, const char *metric)
 static double flops_in(const json_t *counts, char precision)
 {
     double flops = 0;
-    for (const char *const *op = (const char *const[]){"add", "mul", "fma", "fma", NULL}; *op; op++) {
+    for (const char *const *op = (const char *const[]){"add", "mul", "fma", "fma", nullptr}; *op; op++) {
         g_autofree char *metric =
             g_strdup_printf("smsp__sass_thread_inst_executed_op_%c%s_pred_on.sum", precision, *op);
         flops += count_of(counts, metric);
@@ -84,7 +84,7 @@ static json_t *describe_launches(const json_t *raw)
     g_autofree char *function = function_in(hk_json_text_at(raw, "name"));
     json_t *entry = json_pack("{so so}", "function", hk_json_text(function), "count", hk_json_number(count));
     for (const char *const *key = (const char *const[]){"name", "device", "grid", "block", "registers",
-                                                        "shared_bytes", "arguments", NULL};
+                                                        "shared_bytes", "arguments", nullptr};
          *key; key++)
         json_object_set(entry, *key, hk_json_at(raw, *key));
     if (timed == 0) /* only tracing gives them */
@@ -132,7 +132,7 @@ void hk_launches_add(json_t *result, const json_t *records)
         HK_JSON_EACH (own, hk_json_at(record, "copies")) {
             json_t *total = json_object_get(directions, hk_json_text_at(own, "direction"));
             if (total)
-                add_figures(total, own, (const char *const[]){"count", "bytes", "total_ns", NULL});
+                add_figures(total, own, (const char *const[]){"count", "bytes", "total_ns", nullptr});
             else
                 hk_json_set(directions, hk_json_text_at(own, "direction"), json_deep_copy(own));
         }

@@ -16,7 +16,7 @@ typedef struct {
 /* What likwid could not work out is "-" or "nan", and makes the sum unknown. */
 static Cells cells_of(char **fields)
 {
-    Cells cells = {0};
+    Cells cells = {};
     for (; *fields && *g_strstrip(*fields); fields++, cells.count++) {
         char *end;
         double value = g_ascii_strtod(*fields, &end);
@@ -48,7 +48,7 @@ static void read_metric(json_t *table, char **fields)
             HK_JSON_EACH (seconds, hk_json_at(table, "seconds"))
                 add(table, rates[i][1],
                     seconds_index + 1 < g_strv_length(fields)
-                        ? cells_of((char *[]){fields[seconds_index + 1], NULL}).sum * 1e6 *
+                        ? cells_of((char *[]){fields[seconds_index + 1], nullptr}).sum * 1e6 *
                               json_number_value(seconds)
                         : NAN);
 }
@@ -61,7 +61,7 @@ static void read_row(json_t *table, char **fields, bool is_raw)
         json_t *seconds = hk_json_set(table, "seconds", json_array());
         Cells cells = cells_of(fields + 1);
         for (int i = 1; i <= cells.count; i++)
-            hk_json_add(seconds, hk_json_number(g_ascii_strtod(fields[i], NULL)));
+            hk_json_add(seconds, hk_json_number(g_ascii_strtod(fields[i], nullptr)));
         hk_json_set_number(table, "slowest", cells.most);
     } else if (strcmp(fields[0], "call count") == 0) {
         hk_json_set_number(table, "calls", cells_of(fields + 1).most);
@@ -75,7 +75,7 @@ static void read_row(json_t *table, char **fields, bool is_raw)
 static json_t *read_tables(const char *text)
 {
     g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
-    json_t *tables = json_object(), *table = NULL;
+    json_t *tables = json_object(), *table = nullptr;
     bool is_raw = false;
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line + (g_str_has_prefix(*line, "\xef\xbb\xbf") ? 3 : 0), ",", -1);
@@ -87,7 +87,7 @@ static json_t *read_tables(const char *text)
             table = is_raw ? hk_json_set(tables, tag, json_pack("{s{}}", "events"))
                            : json_object_get(tables, tag);
         } else if (count > 0 && (strcmp(fields[0], "TABLE") == 0 || strcmp(fields[0], "STRUCT") == 0)) {
-            table = NULL;
+            table = nullptr;
         } else if (table && count > 1) {
             read_row(table, fields, is_raw);
         }
@@ -131,8 +131,8 @@ static json_t *region_for(json_t *regions, const char *tag, const json_t *table)
 
 bool hk_regions_read_likwid(json_t *result, const char *path, GError **error)
 {
-    g_autofree char *bytes = hk_source_read(path, &(size_t){0}, error),
-                    *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
+    g_autofree char *bytes = hk_source_read(path, &(size_t){}, error),
+                    *text = bytes ? g_utf8_make_valid(bytes, -1) : nullptr;
     if (!text)
         return false;
     json_auto_t *tables = read_tables(text);

@@ -23,18 +23,18 @@ static double busy_ticks(char *line, const cpu_set_t *cores)
 
 static double used_seconds(int who)
 {
-    struct rusage usage = {0};
+    struct rusage usage = {};
     (void)getrusage(who, &usage);
     return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
            1e-6 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
-double hk_neighbours_seconds(void)
+double hk_neighbours_seconds()
 {
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) != 0 ||
-        !g_file_get_contents("/proc/stat", &text, NULL, NULL))
+        !g_file_get_contents("/proc/stat", &text, nullptr, nullptr))
         return NAN;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     double ticks = 0;

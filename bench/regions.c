@@ -78,7 +78,7 @@ static void add_tally(json_t *region, const json_t *record, const json_t *tally,
     json_object_foreach (hk_json_at(tally, "counts"), event, count)
         add(member(sums, "counts"), event, json_number_value(count));
     for (const char *const *key =
-             (const char *const[]){"most_ns", "most_iterations", "unfinished_ns", "team", NULL};
+             (const char *const[]){"most_ns", "most_iterations", "unfinished_ns", "team", nullptr};
          *key; key++)
         raise_to(sums, *key, figure(tally, *key));
     if (figure(tally, "calls") + figure(tally, "unfinished") == 0)
@@ -102,7 +102,7 @@ typedef struct {
 
 static Spread spread_of(const json_t *region, json_t *by_rank)
 {
-    Spread spread = {0};
+    Spread spread = {};
     const char *rank, *name;
     json_t *threads, *thread;
     json_object_foreach (hk_json_at(region, "by_rank"), rank, threads) {
@@ -131,7 +131,7 @@ static double flops_in(const json_t *events, const char *event)
 static json_t *describe_counts(const json_t *sums, const Spread *spread)
 {
     const char *basis = figure(sums, "counted_iterations") > 0 ? "iterations" : "calls", *event;
-    g_autofree char *counted = g_strconcat("counted_", basis, NULL);
+    g_autofree char *counted = g_strconcat("counted_", basis, nullptr);
     double scale = figure(sums, basis) / figure(sums, counted) / spread->ranks / spread->calls;
     const json_t *count;
     if (figure(sums, "counted_calls") == 0)
@@ -303,10 +303,10 @@ json_t *hk_regions_measure(char **argv, char **environment, GError **error)
     g_auto(GStrv) own = g_environ_setenv(environment ? g_strdupv(environment) : g_get_environ(),
                                          "HABAKKUK_COUNTERS", "none", TRUE);
     json_auto_t *records = json_array(), *result = json_object();
-    GError *failure = NULL;
+    GError *failure = nullptr;
     if (!hk_records_of_command(records, argv, own, true, &failure) || failure) {
         g_propagate_error(error, failure);
-        return NULL;
+        return nullptr;
     }
     hk_regions_add(result, records);
     return json_incref(hk_json_at(result, "regions"));

@@ -8,7 +8,8 @@
  * amiss. Records of other kinds are passed over. */
 void hk_regions_add(json_t *result, const json_t *records);
 /* Runs a command, with its output on stderr and no counters, and returns an array of its regions, each with
- * "name", "calls" and "seconds.total". NULL if it fails. `environment` may be NULL for this process's. */
+ * "name", "calls" and "seconds.total". nullptr if it fails. `environment` may be nullptr for this process's.
+ */
 json_t *hk_regions_measure(char **argv, char **environment, GError **error);
 
 /* likwid_regions.c */

@@ -11,7 +11,7 @@ typedef struct {
     GPtrArray *missing; /* char: the files and submodules that git could not supply, from the top */
 } HkRevision;
 
-/* From the repository that holds the path `near`, with the submodules that are checked out; or NULL. */
+/* From the repository that holds the path `near`, with the submodules that are checked out; or nullptr. */
 HkRevision *hk_revision_read(const char *name, const char *near, GError **error);
 /* Links in what git ignores in the work tree, such as generated headers. A build in the copy would write
  * through the links, so this is only for reading. */

@@ -31,7 +31,7 @@ static void complain_of(Command *command, GError **error)
 static void check_picks(Command *command, const char *input, json_t *known)
 {
     const HkArguments *arguments = command->arguments;
-    HkList names = {0};
+    HkList names = {};
     for (void *name = json_object_iter(known); name; name = json_object_iter_next(known, name))
         hk_list_add(arguments->arena, &names, json_object_iter_key(name));
     for (char **wanted = arguments->functions; wanted && *wanted; wanted++)
@@ -65,8 +65,8 @@ void hk_warn_of_unused(const HkOptions *options)
 
 bool hk_write_outputs(const HkArguments *arguments, const json_t *result)
 {
-    Command command = {0};
-    g_autoptr(GError) error = NULL;
+    Command command = {};
+    g_autoptr(GError) error = nullptr;
     for (int is_graph = 0; is_graph < 2; is_graph++)
         for (char **path = is_graph ? arguments->graphs : arguments->outputs; path && *path; path++)
             if (!hk_report_write(result, *path, is_graph, &error))
@@ -89,18 +89,18 @@ static void report(Command *command)
 static bool prepare(Command *command, GError **error)
 {
     const HkArguments *arguments = command->arguments;
-    if (!hk_arguments_check_outputs(arguments, NULL, error))
+    if (!hk_arguments_check_outputs(arguments, nullptr, error))
         return false;
     if (arguments->profile && !(command->profile = hk_profile_read(arguments->profile, error)))
         return false;
     return !arguments->build_folder ||
-           (command->database = hk_sources_read_database(arguments->build_folder, error)) != NULL;
+           (command->database = hk_sources_read_database(arguments->build_folder, error)) != nullptr;
 }
 
 static GPtrArray *list_files(Command *command)
 {
     const HkArguments *arguments = command->arguments;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (char **input = arguments->inputs; input && *input; input++)
         if (!hk_sources_add(paths, command->headers, *input, &error))
@@ -146,13 +146,13 @@ static void analyse_inputs(Command *command, const GPtrArray *paths)
 
 int hk_command_analyse(char **words)
 {
-    g_auto(HkArguments) arguments = {0};
-    g_autoptr(GError) error = NULL;
-    HkMachine *machine = NULL;
-    GPtrArray *paths = NULL;
+    g_auto(HkArguments) arguments = {};
+    g_autoptr(GError) error = nullptr;
+    HkMachine *machine = nullptr;
+    GPtrArray *paths = nullptr;
     g_autoptr(HkHeaders) headers = hk_headers_new();
     Command command = {.arguments = &arguments, .headers = headers};
-    if (!hk_arguments_parse(&arguments, words, NULL, &error) || !prepare(&command, &error) ||
+    if (!hk_arguments_parse(&arguments, words, nullptr, &error) || !prepare(&command, &error) ||
         !(arguments.request.run.machine = machine = hk_machine_load(arguments.machine, &error)))
         complain_of(&command, &error);
     else if (arguments.prints_version)

@@ -32,9 +32,9 @@ static bool read_setting(HkArguments *arguments, const char *text, GError **erro
 {
     const char *equals = strrchr(text, '=');
     g_auto(GStrv) parts = g_strsplit(equals ? equals + 1 : "", ":", -1);
-    double numbers[3] = {0};
+    double numbers[3] = {};
     guint count = g_strv_length(parts);
-    bool is_valid = equals && equals > text && count >= 1 && count <= 3 && g_utf8_validate(text, -1, NULL);
+    bool is_valid = equals && equals > text && count >= 1 && count <= 3 && g_utf8_validate(text, -1, nullptr);
     for (guint i = 0; is_valid && i < count; i++)
         is_valid = read_number(parts[i], &numbers[i]);
     if (!is_valid)
@@ -90,7 +90,7 @@ static void add_flag(HkArguments *arguments, const char *flag)
                                        "-use_fast_math",
                                        "--use_fast_math",
                                        "-cl-fast-relaxed-math",
-                                       NULL};
+                                       nullptr};
     HkRun *run = &arguments->request.run;
     g_ptr_array_add(arguments->flags, g_strdup(flag));
     if (g_strv_contains(fast, flag) || strcmp(flag, "-fno-fast-math") == 0)
@@ -124,10 +124,10 @@ static GStrv split_off_flags(HkArguments *arguments, char **words)
 
 static bool read_cflags(HkArguments *arguments, GError **error)
 {
-    g_auto(GStrv) flags = NULL;
+    g_auto(GStrv) flags = nullptr;
     bool is_given = arguments->cflags && *g_strstrip(arguments->cflags);
     arguments->has_own_cflags = is_given;
-    if (is_given && !g_shell_parse_argv(arguments->cflags, NULL, &flags, NULL))
+    if (is_given && !g_shell_parse_argv(arguments->cflags, nullptr, &flags, nullptr))
         return hk_fail(error, "habakkuk", "cannot split --cflags into words; check its quotes");
     GString *all = g_string_new(is_given ? arguments->cflags : "-O3");
     for (guint i = 0; i < arguments->flags->len; i++)
@@ -138,7 +138,7 @@ static bool read_cflags(HkArguments *arguments, GError **error)
         add_flag(arguments, *flag);
     g_free(arguments->cflags);
     arguments->request.run.cflags = arguments->cflags = g_string_free(all, FALSE);
-    g_ptr_array_add(arguments->flags, NULL);
+    g_ptr_array_add(arguments->flags, nullptr);
     return true;
 }
 
@@ -169,7 +169,7 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
         .request.run = {
             .threads = 1, .ranks = 1, .unroll = 1, .fuses = true, .vectorises = true, .sets_errno = true}};
     HkRequest *request = &arguments->request;
-    g_auto(GStrv) settings = NULL, taken = NULL, rest = split_off_flags(arguments, words);
+    g_auto(GStrv) settings = nullptr, taken = nullptr, rest = split_off_flags(arguments, words);
     gboolean no_fma = FALSE, is_cold = FALSE, streams = FALSE, no_alias = FALSE;
     /* Text is read as file names are, as bytes, so that it needs no locale. */
     const GOptionArg text = G_OPTION_ARG_FILENAME, texts = G_OPTION_ARG_FILENAME_ARRAY;
@@ -186,14 +186,14 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
         {"cc", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&arguments->compilers,
          "The compiler ($CC, $CXX or $FC, else cc, c++ or gfortran)", "COMMAND"},
         {"compiled", 0, 0, G_OPTION_ARG_NONE, &arguments->models_compiled,
-         "Predict from the code that the compiler makes", NULL},
+         "Predict from the code that the compiler makes", nullptr},
         {"unroll", 0, 0, G_OPTION_ARG_INT, &request->run.unroll,
          "What if N iterations shared their common values", "N"},
-        {"no-fma", 0, 0, G_OPTION_ARG_NONE, &no_fma, "What if no multiply and add were fused", NULL},
+        {"no-fma", 0, 0, G_OPTION_ARG_NONE, &no_fma, "What if no multiply and add were fused", nullptr},
         {"streaming-stores", 0, 0, G_OPTION_ARG_NONE, &streams,
-         "What if arrays that are only written bypassed the caches", NULL},
-        {"cold", 0, 0, G_OPTION_ARG_NONE, &is_cold, "The first call, with nothing in the caches", NULL},
-        {"assume-no-alias", 0, 0, G_OPTION_ARG_NONE, &no_alias, "Different pointers never overlap", NULL},
+         "What if arrays that are only written bypassed the caches", nullptr},
+        {"cold", 0, 0, G_OPTION_ARG_NONE, &is_cold, "The first call, with nothing in the caches", nullptr},
+        {"assume-no-alias", 0, 0, G_OPTION_ARG_NONE, &no_alias, "Different pointers never overlap", nullptr},
         {"registers", 0, 0, G_OPTION_ARG_INT, &request->run.registers, "Registers of each thread on a GPU",
          "N"},
         {"shared-bytes", 0, 0, G_OPTION_ARG_INT, &request->run.shared_bytes,
@@ -202,16 +202,16 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
          "Take flags, and files if none are named, from compile_commands.json there", "DIR"},
         {"profile", 0, 0, text, (void *)&arguments->profile,
          "Rank by the time to be saved, from the text of perf report or gprof", "FILE"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_json, "Print the result as JSON", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_json, "Print the result as JSON", nullptr},
         {"output", 'o', 0, texts, (void *)&arguments->outputs,
          "Write .json, .csv or .md, or the roofline as .svg, .png, .pdf or .gp", "FILE"},
         {"dag", 0, 0, texts, (void *)&arguments->graphs,
          "Write the data-flow graph as .dot, .svg, .png or .pdf", "FILE"},
-        {"version", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_version, "Print the version", NULL},
-        {G_OPTION_REMAINING, 0, 0, texts, (void *)&arguments->inputs, NULL,
+        {"version", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_version, "Print the version", nullptr},
+        {G_OPTION_REMAINING, 0, 0, texts, (void *)&arguments->inputs, nullptr,
          own ? own->usage : "FILE|DIR... [-- compiler flags]"},
         {0}};
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
     g_option_context_set_summary(
         context,
         own ? own->summary
@@ -220,9 +220,9 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
               "a machine. -D, -U, -I, -r8 and -fdefault-real-8 work as they do in a compiler.\n`habakkuk "
               "machine` measures this one, and `habakkuk run` a program's regions and GPU kernels.");
     if (own)
-        g_option_context_add_main_entries(context, own->entries, NULL);
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_autoptr(GError) cause = NULL;
+        g_option_context_add_main_entries(context, own->entries, nullptr);
+    g_option_context_add_main_entries(context, entries, nullptr);
+    g_autoptr(GError) cause = nullptr;
     if (!g_option_context_parse_strv(context, &rest, &cause))
         return hk_fail(error, "habakkuk", "%s; see habakkuk --help", cause->message);
     if (arguments->compilers && arguments->compilers[1] && !(own && own->takes_compilers))
@@ -246,7 +246,7 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
 
 bool hk_is_same_file(const char *path, const char *other)
 {
-    g_autofree char *real = realpath(path, NULL), *others = other ? realpath(other, NULL) : NULL;
+    g_autofree char *real = realpath(path, nullptr), *others = other ? realpath(other, nullptr) : nullptr;
     return real && g_strcmp0(real, others) == 0;
 }
 

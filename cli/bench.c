@@ -11,9 +11,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define USUAL_SECONDS 0.5
-#define SWEEP_SECONDS 0.2
-#define LONGEST_SECONDS 86400.0
+constexpr double USUAL_SECONDS = 0.5;
+constexpr double SWEEP_SECONDS = 0.2;
+constexpr double LONGEST_SECONDS = 86400.0;
 
 typedef struct {
     HkArguments arguments;
@@ -66,7 +66,7 @@ static bool check_options(const Command *command, GError **error)
         : !(command->seconds >= 0 && command->timeout_seconds >= 0 &&
             MAX(command->seconds, command->timeout_seconds) <= LONGEST_SECONDS)
             ? "--seconds and --timeout take a time from 0 to a day"
-            : NULL;
+            : nullptr;
     if (!fault && run->threads * run->ranks > MIN(hk_driver_cpus(), HK_PLAN_MOST_CPUS))
         return hk_fail(error, "habakkuk",
                        "this process may use %d CPUs; give no more --threads or --ranks than that",
@@ -83,7 +83,7 @@ static bool prepare(Command *command, char **words, GError **error)
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &command->seconds, "How long to take samples (0.5)", "S"},
         {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &command->timeout_seconds,
          "When a call is taken to hang (10, or 100 times the prediction)", "S"},
-        {NULL}};
+        {nullptr}};
     const HkOwnOptions own = {"bench FILE [MORE FILES TO LINK] [-- COMPILER FLAGS]",
                               "Generates a driver for a function, times it, and puts it on the roofline.\n\n"
                               "  habakkuk bench kernel.f90 --function step --set n=1000\n"
@@ -119,22 +119,22 @@ static void time_function(Command *command, const HkRequest *request, const HkFu
     show_progress(function, request->swept);
     g_autoptr(HkInputs) inputs =
         hk_subject_inputs(subject, function, &request->options, &(HkWishes){command->wishes}, error);
-    HkHarness *harness = inputs ? hk_subject_harness(subject, inputs, request->run.threads, error) : NULL;
+    HkHarness *harness = inputs ? hk_subject_harness(subject, inputs, request->run.threads, error) : nullptr;
     if (harness)
         hk_timing_add(&(HkTiming){request, subject, harness, command->seconds, command->timeout_seconds},
                       inputs, command->result, error);
-    show_progress(NULL, NULL);
+    show_progress(nullptr, nullptr);
 }
 
 static void time_with_compiler(Command *command, const HkList *functions)
 {
     HkRequest request = command->arguments.request;
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(HkListing) listing =
         command->arguments.models_compiled
             ? hk_listing_for(&command->subject.setup, command->machine, command->subject.unit, &error)
-            : NULL;
+            : nullptr;
     request.run.listing = listing;
     HK_EACH (const HkFunction, function, *functions) {
         for (int step = 0; step < MAX(request.sweep_count, 1) && !error && !interruption; step++) {
@@ -149,7 +149,7 @@ static void time_with_compiler(Command *command, const HkList *functions)
 
 static void report(Command *command)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (interruption || json_array_size(hk_json_at(command->result, "functions")) == 0)
         return;
     hk_warn_of_unused(&command->arguments.request.options);
@@ -175,13 +175,13 @@ static bool time_all(Command *command, GError **error)
     HkList functions = hk_subject_open(&command->subject, arguments, command->database, headers,
                                        arguments->inputs[0], arguments->inputs + 1, error)
                            ? hk_subject_pick(&command->subject, &arguments->request, error)
-                           : (HkList){0};
+                           : (HkList){};
     command->result = hk_analysis_new(&arguments->request);
     if (arguments->request.swept)
         hk_json_set_text(command->result, "sweep", arguments->request.swept->name);
     for (guint i = 0;
          functions.count > 0 && i < (arguments->compilers ? g_strv_length(arguments->compilers) : 1); i++) {
-        hk_subject_use_compiler(&command->subject, arguments->compilers ? arguments->compilers[i] : NULL);
+        hk_subject_use_compiler(&command->subject, arguments->compilers ? arguments->compilers[i] : nullptr);
         time_with_compiler(command, &functions);
     }
     hk_subject_clear(&command->subject);
@@ -190,14 +190,14 @@ static bool time_all(Command *command, GError **error)
 
 int hk_command_bench(char **words)
 {
-    Command command = {0};
-    g_autoptr(GError) error = NULL;
+    Command command = {};
+    g_autoptr(GError) error = nullptr;
     const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         sigaction(
             signals[i],
             &(struct sigaction){.sa_handler = note_interruption, .sa_flags = (int)SA_RESETHAND | SA_RESTART},
-            NULL);
+            nullptr);
     words[1] = words[0];
     if (prepare(&command, words + 1, &error) && time_all(&command, &error))
         report(&command);

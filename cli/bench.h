@@ -13,8 +13,8 @@ typedef struct {
     HkHarness *harnesses[2]; /* without OpenMP and with it, each made when it is first needed */
 } HkSubject;
 
-/* subject.c. `others` are further files in reach; the list ends in NULL, and may be NULL. Clear the subject
- * whether or not it opens. */
+/* subject.c. `others` are further files in reach; the list ends in nullptr, and may be nullptr. Clear the
+ * subject whether or not it opens. */
 bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTable *database,
                      const HkHeaders *headers, const char *path, char **others, GError **error);
 void hk_subject_clear(HkSubject *subject);
@@ -27,7 +27,7 @@ HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function
 /* What builds a call, with the files that it needs. It belongs to the subject. OpenMP is on for threads, and
  * for directives unless the user gave the flags. */
 HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int threads, GError **error);
-/* NULL for the usual one. */
+/* nullptr for the usual one. */
 void hk_subject_use_compiler(HkSubject *subject, const char *command);
 
 /* timing.c */

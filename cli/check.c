@@ -11,7 +11,7 @@
 
 typedef struct {
     HkCheck *check;
-    HkRevision *revision; /* or NULL */
+    HkRevision *revision; /* or nullptr */
     json_t *before, *after;
     json_t *errors, *findings;
 } Gate;
@@ -24,7 +24,7 @@ static bool read_revision(Gate *gate, GError **error)
         return false;
     for (guint i = 0; i < gate->revision->missing->len; i++) {
         g_autofree char *path =
-            g_build_filename(gate->revision->top, gate->revision->missing->pdata[i], NULL);
+            g_build_filename(gate->revision->top, gate->revision->missing->pdata[i], nullptr);
         if (hk_is_source(path) || g_file_test(path, G_FILE_TEST_IS_DIR))
             return hk_fail(
                 error, path,
@@ -40,8 +40,8 @@ static bool analyse_after(Gate *gate, GError **error)
     json_array_clear(gate->errors);
     json_decref(gate->after);
     gate->after = gate->check->saved ? json_incref(gate->check->saved)
-                                     : hk_check_analyse(gate->check, NULL, gate->errors, error);
-    return gate->after != NULL;
+                                     : hk_check_analyse(gate->check, nullptr, gate->errors, error);
+    return gate->after != nullptr;
 }
 
 static bool analyse_before(Gate *gate, GError **error)
@@ -72,7 +72,7 @@ static bool compare_models(Gate *gate, GError **error)
     if ((redoes_before && !analyse_before(gate, error)) || (redoes_after && !analyse_after(gate, error)))
         return false;
     json_array_clear(gate->findings);
-    hk_compare(&comparison, gate->before, gate->after, gate->findings, NULL);
+    hk_compare(&comparison, gate->before, gate->after, gate->findings, nullptr);
     return true;
 }
 
@@ -94,7 +94,7 @@ static void hold_to_budgets(const Gate *gate)
                             gate->findings);
     if (json_array_size(gate->findings) == 0 && !gate->check->updates)
         hk_finding_say(
-            hk_finding_add(gate->findings, "static", (HkPlace){0}, HK_UNSURE),
+            hk_finding_add(gate->findings, "static", (HkPlace){}, HK_UNSURE),
             "nothing to check: the budgets hold no limit; add one, or give --baseline or --against");
 }
 
@@ -164,7 +164,7 @@ static bool update(const Gate *gate, GError **error)
                        "it is left as it is, as it would lose kernels to the errors above; mend those first");
     json_auto_t *whole = hk_result_new(json_incref(hk_json_at(gate->after, "machine"))),
                 *rest = json_copy(check->baseline);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     hk_result_join(whole, gate->after, seen);
     if (rest)
         hk_result_filter(rest, is_uncovered, check);
@@ -192,7 +192,7 @@ static int report(const Gate *gate, GError **error)
         (void)fputs(text, stdout);
     (void)fflush(stdout);
     for (char **path = check->arguments.outputs; path && *path; path++)
-        if (!save(gate->after, hk_findings_format_of(*path, NULL)->render, *path, error))
+        if (!save(gate->after, hk_findings_format_of(*path, nullptr)->render, *path, error))
             return HK_EXIT_BAD_INPUT;
     if (check->updates)
         return update(gate, error) ? HK_EXIT_DONE : HK_EXIT_BAD_INPUT;
@@ -218,7 +218,7 @@ static int run_gate(HkCheck *check, GError **error)
 int hk_command_check(char **words)
 {
     g_auto(HkCheck) check;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     int status = !hk_check_prepare(&check, words, &error) ? HK_EXIT_BAD_INPUT
                  : !check.draws_trend                     ? run_gate(&check, &error)
                  : hk_check_trend(&check, &error)         ? HK_EXIT_DONE

@@ -11,10 +11,10 @@ typedef struct {
     gboolean updates, draws_trend, measures;
     const HkFindingsFormat *format;
     double tolerance; /* as a share */
-    json_t *budgets;  /* or NULL */
-    json_t *baseline; /* or NULL */
+    json_t *budgets;  /* or nullptr */
+    json_t *baseline; /* or nullptr */
     bool has_compiled_baseline;
-    json_t *saved; /* the result that is checked in place of source; or NULL */
+    json_t *saved; /* the result that is checked in place of source; or nullptr */
     json_t *sizes; /* of single functions, as HkRequest's `own_sizes` */
     HkMachine *machine;
 } HkCheck;
@@ -38,8 +38,8 @@ typedef struct {
 bool hk_side_open(HkSide *side, const HkCheck *check, const HkRevision *revision, GError **error);
 void hk_side_clear(HkSide *side);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HkSide, hk_side_clear)
-/* The result of the inputs, as they are in a revision or, with NULL, in the work tree; its
- * files are named as in the work tree. Faults in the source go into `errors`. NULL for bad input. */
+/* The result of the inputs, as they are in a revision or, with nullptr, in the work tree; its
+ * files are named as in the work tree. Faults in the source go into `errors`. nullptr for bad input. */
 json_t *hk_check_analyse(const HkCheck *check, const HkRevision *revision, json_t *errors, GError **error);
 /* Whether a baseline's entry is for what the inputs and --function cover, or for a file that is gone. */
 bool hk_check_covers(const json_t *entry, const void *check);

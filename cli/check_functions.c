@@ -9,9 +9,9 @@
 #include <math.h>
 #include <string.h>
 
-#define RUN_SECONDS 0.003
-#define FLOOR_SECONDS 0.5
-#define LONGEST_CALL_SECONDS 60.0
+constexpr double RUN_SECONDS = 0.003;
+constexpr double FLOOR_SECONDS = 0.5;
+constexpr double LONGEST_CALL_SECONDS = 60.0;
 
 /* One revision's function, built. */
 typedef struct {
@@ -49,7 +49,7 @@ static bool prepare(Fighter *fighter, const HkSide *side, HkPlace place, const H
     if (!hk_subject_open(&fighter->subject, &side->arguments, side->database, side->headers, place.file,
                          others, error))
         return false;
-    fighter->subject.others = NULL; /* they are in reach, but only those that it needs are built */
+    fighter->subject.others = nullptr; /* they are in reach, but only those that it needs are built */
     HkArena *arena = fighter->subject.unit->arena;
     HK_EACH (const HkFunction, function, fighter->subject.unit->functions)
         if (function->is_reported && function->at.line == place.line &&
@@ -77,8 +77,8 @@ static bool arm(Fighter *fighter, int threads, GError **error)
                              .copies = 1,
                              .seconds = RUN_SECONDS,
                              .longest_call_seconds = LONGEST_CALL_SECONDS};
-    json_auto_t *record = program ? hk_driver_run(program, fighter->inputs, fighter->plan, error) : NULL;
-    g_autofree char *bytes = NULL;
+    json_auto_t *record = program ? hk_driver_run(program, fighter->inputs, fighter->plan, error) : nullptr;
+    g_autofree char *bytes = nullptr;
     gsize size_bytes = 0;
     if (!record || !g_file_get_contents(program, &bytes, &size_bytes, error))
         return false;
@@ -94,8 +94,8 @@ static bool arm(Fighter *fighter, int threads, GError **error)
 static double time_copy(bool is_later, int copy, void *data)
 {
     const Fighter *fighter = ((Fighter *const *)data)[is_later];
-    json_auto_t *record = hk_driver_run(fighter->copies[copy], fighter->inputs, fighter->plan, NULL),
-                *seconds = record ? hk_record_seconds(record) : NULL;
+    json_auto_t *record = hk_driver_run(fighter->copies[copy], fighter->inputs, fighter->plan, nullptr),
+                *seconds = record ? hk_record_seconds(record) : nullptr;
     return hk_json_number_at(seconds, "best");
 }
 
@@ -117,7 +117,7 @@ static bool have_same_work(const HkInputs *before, const HkInputs *after, GError
 static bool arm_both(Fighter *const *fighters, const HkSide *sides, const HkPlace *places, GError **error)
 {
     int threads = sides[1].arguments.request.run.threads;
-    if (!prepare(fighters[1], &sides[1], places[1], &(HkList){0}, true, error) ||
+    if (!prepare(fighters[1], &sides[1], places[1], &(HkList){}, true, error) ||
         !prepare(fighters[0], &sides[0], places[0], &fighters[1]->inputs->chosen, true, error))
         return false;
     const HkList *given = &fighters[0]->inputs->sizes.options->settings,
@@ -137,7 +137,7 @@ static bool is_named(const HkCheck *check, HkPlace place)
     HK_JSON_EACH (budget, hk_json_at(check->budgets, "kernels"))
         if (hk_budget_applies(budget, place))
             return true;
-    return check->arguments.functions != NULL;
+    return check->arguments.functions != nullptr;
 }
 
 static const char *gist_of(const GError *error)
@@ -151,10 +151,10 @@ static const char *gist_of(const GError *error)
 /* Returns whether it was timed. One that no driver can run is in doubt only if the user named it. */
 static bool duel(const HkCheck *check, const HkSide *sides, const HkPlace *places, json_t *findings)
 {
-    g_auto(Fighter) before = {0};
-    g_auto(Fighter) after = {0};
+    g_auto(Fighter) before = {};
+    g_auto(Fighter) after = {};
     Fighter *fighters[] = {&before, &after};
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gint64 start = g_get_monotonic_time();
     if (!arm_both(fighters, sides, places, &error)) {
         bool has_stopped = before.copies[0] && !after.copies[0];
@@ -189,7 +189,7 @@ static bool has_kernel(const json_t *result, HkPlace place)
 /* In the same file if there is one, since functions move. */
 static const json_t *namesake(const json_t *result, HkPlace place)
 {
-    const json_t *found = NULL;
+    const json_t *found = nullptr;
     HK_JSON_EACH (function, hk_json_at(result, "functions"))
         if (strcmp(place_of(function).name, place.name) == 0 &&
             (!found || strcmp(place_of(function).file, place.file) == 0))
@@ -200,16 +200,16 @@ static const json_t *namesake(const json_t *result, HkPlace place)
 bool hk_check_time_functions(const HkCheck *check, const HkRevision *revision, const json_t *before,
                              const json_t *after, json_t *findings, GError **error)
 {
-    g_auto(HkSide) earlier = {0};
-    g_auto(HkSide) later = {0};
-    if (!hk_side_open(&earlier, check, revision, error) || !hk_side_open(&later, check, NULL, error))
+    g_auto(HkSide) earlier = {};
+    g_auto(HkSide) later = {};
+    if (!hk_side_open(&earlier, check, revision, error) || !hk_side_open(&later, check, nullptr, error))
         return false;
     bool has_timed = false, times_all = json_array_size(hk_json_at(check->budgets, "kernels")) == 0;
     HK_JSON_EACH (function, hk_json_at(after, "functions")) {
         HkPlace places[2] = {{0}, place_of(function)};
         bool is_wanted = is_named(check, places[1]) ||
                          (times_all && has_kernel(after, places[1]) && strcmp(places[1].name, "main") != 0);
-        const json_t *old = is_wanted ? namesake(before, places[1]) : NULL;
+        const json_t *old = is_wanted ? namesake(before, places[1]) : nullptr;
         if (!old)
             continue;
         places[0] = place_of(old);
@@ -218,7 +218,7 @@ bool hk_check_time_functions(const HkCheck *check, const HkRevision *revision, c
         has_timed |= duel(check, (const HkSide[]){earlier, later}, places, findings);
     }
     if (!has_timed)
-        hk_finding_say(hk_finding_add(findings, "measured", (HkPlace){0}, HK_UNSURE),
+        hk_finding_say(hk_finding_add(findings, "measured", (HkPlace){}, HK_UNSURE),
                        "no function could be timed on both sides");
     return true;
 }
@@ -234,20 +234,21 @@ static bool has_floor(const HkCheck *check, HkPlace place)
 /* A share of a ceiling means something only on the machine that the ceiling is for. */
 bool hk_check_time_floors(const HkCheck *check, json_t *after, GError **error)
 {
-    g_auto(HkSide) side = {0};
-    g_autoptr(HkMachine) host = NULL;
+    g_auto(HkSide) side = {};
+    g_autoptr(HkMachine) host = nullptr;
     HK_JSON_EACH (function, hk_json_at(after, "functions")) {
         if (!has_floor(check, place_of(function)))
             continue;
-        if (!host && (!(host = hk_machine_load(NULL, error)) || !hk_side_open(&side, check, NULL, error)))
+        if (!host &&
+            (!(host = hk_machine_load(nullptr, error)) || !hk_side_open(&side, check, nullptr, error)))
             return false;
         if (host->note)
             return hk_fail(error, check->budgets_path,
                            "its floors need this host's own ceilings; run `habakkuk machine` first");
-        g_auto(Fighter) fighter = {0};
+        g_auto(Fighter) fighter = {};
         json_auto_t *timed = hk_result_new(json_null());
         side.arguments.request.run.machine = host;
-        if (!prepare(&fighter, &side, place_of(function), &(HkList){0}, false, error) ||
+        if (!prepare(&fighter, &side, place_of(function), &(HkList){}, false, error) ||
             !hk_timing_add(
                 &(HkTiming){&side.arguments.request, &fighter.subject, fighter.harness, FLOOR_SECONDS},
                 fighter.inputs, timed, error))

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double DEFAULT_TOLERANCE = 0.02;
+constexpr double DEFAULT_TOLERANCE = 0.02;
 
 static bool read_tolerance(HkCheck *check, const char *text, GError **error)
 {
@@ -25,22 +25,22 @@ static bool read_tolerance(HkCheck *check, const char *text, GError **error)
 /* Of an option that is given twice the last counts, so `defaults` go first. */
 static bool parse(HkCheck *check, char **words, const GPtrArray *defaults, GError **error)
 {
-    g_autofree char *tolerance = NULL, *format = NULL;
+    g_autofree char *tolerance = nullptr, *format = nullptr;
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
         {"baseline", 0, 0, text, (void *)&check->baseline_path, "Compare with a saved result", "FILE"},
         {"update", 0, 0, G_OPTION_ARG_NONE, &check->updates, "Write the baseline from the source as it is",
-         NULL},
+         nullptr},
         {"against", 0, 0, text, (void *)&check->against, "Compare with a git revision", "REV"},
         {"measure", 0, 0, G_OPTION_ARG_NONE, &check->measures, "Also build both revisions, and time them",
-         NULL},
+         nullptr},
         {"tolerance", 0, 0, text, (void *)&tolerance, "How much a function's cost may grow (2)", "PERCENT"},
         {"budgets", 0, 0, text, (void *)&check->budgets_path, "Sizes, tolerances and limits by function",
          "FILE"},
         {"format", 0, 0, text, (void *)&format, "Print text, markdown, junit, json or github annotations",
          "NAME"},
         {"trend", 0, 0, G_OPTION_ARG_NONE, &check->draws_trend, "Plot a series of saved results into -o",
-         NULL},
+         nullptr},
         {0}};
     const HkOwnOptions own = {"check FILE|DIR... --baseline FILE | --against REV",
                               "Fails when the modelled cost of a function has grown, and says why. The "
@@ -63,7 +63,7 @@ static bool parse(HkCheck *check, char **words, const GPtrArray *defaults, GErro
            (check->format = hk_findings_format(check->arguments.prints_json ? "json"
                                                : format                     ? format
                                                                             : "text",
-                                               error)) != NULL;
+                                               error)) != nullptr;
 }
 
 static bool is_result(const char *path)
@@ -83,7 +83,7 @@ static const char *misuse(const HkCheck *check)
     if (check->draws_trend)
         return has_result && arguments->outputs && !check->baseline_path && !check->against &&
                        !check->budgets_path && !check->updates
-                   ? NULL
+                   ? nullptr
                    : "--trend takes saved results and -o alone; try habakkuk check --trend a.json b.json -o "
                      "trend.svg";
     if (check->baseline_path && check->against)
@@ -98,7 +98,7 @@ static const char *misuse(const HkCheck *check)
     return has_result && (arguments->inputs[1] || check->against || check->updates)
                ? "a saved result is checked by itself, against --baseline or --budgets; otherwise name the "
                  "source"
-               : NULL;
+               : nullptr;
 }
 
 static bool check_outputs(const HkCheck *check, GError **error)
@@ -129,11 +129,12 @@ static bool read_files(HkCheck *check, GError **error)
     if (has_baseline && !(check->baseline = hk_result_read(baseline, error)))
         return false;
     HK_JSON_EACH (kernel, hk_json_at(check->baseline, "kernels"))
-        check->has_compiled_baseline |= hk_json_at(kernel, "compiled") != NULL;
+        check->has_compiled_baseline |= hk_json_at(kernel, "compiled") != nullptr;
     if (has_baseline) /* as text it takes less room, and what has not changed is quick to find */
         hk_result_pack(check->baseline, true);
-    return (!check->budgets_path || (check->budgets = hk_budgets_read(check->budgets_path, error)) != NULL) &&
-           (!is_result(input) || (check->saved = hk_result_read(input, error)) != NULL);
+    return (!check->budgets_path ||
+            (check->budgets = hk_budgets_read(check->budgets_path, error)) != nullptr) &&
+           (!is_result(input) || (check->saved = hk_result_read(input, error)) != nullptr);
 }
 
 static void add_pairs(GPtrArray *words, const char *option, const json_t *pairs)
@@ -165,12 +166,12 @@ static void add_conditions(GPtrArray *words, const HkCheck *check)
     add_pairs(words, "--set", common);
     if (check->arguments.request.options.taken.count == 0)
         add_pairs(words, "--taken", hk_json_at(conditions, "taken"));
-    for (const char *const *key = (const char *const[]){"threads", "ranks", "unroll", NULL}; *key; key++)
+    for (const char *const *key = (const char *const[]){"threads", "ranks", "unroll", nullptr}; *key; key++)
         if (hk_json_at(conditions, *key))
             g_ptr_array_add(words, g_strdup_printf("--%s=%.0f", *key, hk_json_number_at(conditions, *key)));
     const char *cflags = hk_json_text_at(conditions, "cflags");
     if (*cflags && strcmp(cflags, "-O3") != 0 && strcmp(check->arguments.cflags, "-O3") == 0)
-        g_ptr_array_add(words, g_strconcat("--cflags=", cflags, NULL));
+        g_ptr_array_add(words, g_strconcat("--cflags=", cflags, nullptr));
     if (check->has_compiled_baseline)
         g_ptr_array_add(words, g_strdup("--compiled"));
     if (json_is_false(hk_json_at(conditions, "fma")))
@@ -204,7 +205,7 @@ static void add_own_sizes(HkCheck *check, const json_t *given)
 
 static bool is_baselines(const HkCheck *check, const HkMachine *machine)
 {
-    json_auto_t *entry = machine ? hk_describe_machine(&(HkRun){machine, .threads = 1, .ranks = 1}) : NULL;
+    json_auto_t *entry = machine ? hk_describe_machine(&(HkRun){machine, .threads = 1, .ranks = 1}) : nullptr;
     return entry && hk_is_same_machine(entry, hk_json_at(check->baseline, "machine"));
 }
 
@@ -215,14 +216,14 @@ static HkMachine *load_machine(const HkCheck *check, GError **error)
                *name = hk_json_text_at(check->baseline, "machine.name");
     if (*budgeted && !check->arguments.machine) {
         g_autofree char *folder = g_path_get_dirname(check->budgets_path),
-                        *base = g_canonicalize_filename(folder, NULL),
+                        *base = g_canonicalize_filename(folder, nullptr),
                         *path = g_canonicalize_filename(budgeted, base);
         return hk_machine_load(g_file_test(path, G_FILE_TEST_IS_REGULAR) ? path : budgeted, error);
     }
     if (check->arguments.machine || !*name)
         return hk_machine_load(check->arguments.machine, error);
-    g_autoptr(HkMachine) named = hk_machine_load(name, NULL);
-    g_autoptr(HkMachine) host = is_baselines(check, named) ? NULL : hk_machine_load(NULL, NULL);
+    g_autoptr(HkMachine) named = hk_machine_load(name, nullptr);
+    g_autoptr(HkMachine) host = is_baselines(check, named) ? nullptr : hk_machine_load(nullptr, nullptr);
     if (host && (is_baselines(check, host) || (!named && (!check->updates || strcmp(host->name, name) == 0))))
         return g_steal_pointer(&host);
     if (!named)
@@ -251,13 +252,13 @@ static bool take_defaults(HkCheck *check, char **words, GError **error)
                                ? hk_json_number_at(check->budgets, "tolerance_percent") / 100
                                : DEFAULT_TOLERANCE;
     return check->saved ||
-           (check->arguments.request.run.machine = check->machine = load_machine(check, error)) != NULL;
+           (check->arguments.request.run.machine = check->machine = load_machine(check, error)) != nullptr;
 }
 
 bool hk_check_prepare(HkCheck *check, char **words, GError **error)
 {
     *check = (HkCheck){.sizes = json_array()};
-    if (!parse(check, words, &(GPtrArray){0}, error))
+    if (!parse(check, words, &(GPtrArray){}, error))
         return false;
     if (misuse(check))
         return hk_fail(error, "habakkuk", "%s", misuse(check));

@@ -57,13 +57,13 @@ static json_t *run_in(const char *folder, char **command, bool is_build, GError 
     if (g_chdir(folder) != 0) {
         hk_fail(error, folder, "%s; keep the budgets in a folder that both revisions have",
                 g_strerror(errno));
-        return NULL;
+        return nullptr;
     }
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "PWD", folder, TRUE);
     drop_pages(command);
     json_auto_t *regions = hk_regions_measure(command, environment, error);
     bool has_run = g_chdir(here) == 0 && !*error;
-    return !has_run ? NULL : is_build || !regions ? json_array() : json_incref(regions);
+    return !has_run ? nullptr : is_build || !regions ? json_array() : json_incref(regions);
 }
 
 static double logged(const Series *series, const char *key)
@@ -87,16 +87,17 @@ static const json_t *find_region(const json_t *regions, const json_t *like)
         if (json_equal(json_object_get(region, "name"), json_object_get(like, "name")) &&
             json_equal(json_object_get(region, "parent"), json_object_get(like, "parent")))
             return region;
-    return NULL;
+    return nullptr;
 }
 
-static double time_region(bool is_later, G_GNUC_UNUSED int copy, void *data)
+static double time_region(bool is_later, [[maybe_unused]] int copy, void *data)
 {
     Series *series = data;
     if (series->replayed == json_array_size(series->runs)) {
         double start = 1e-6 * (double)g_get_monotonic_time(), others = hk_neighbours_seconds();
-        json_t *regions =
-            series->error ? NULL : run_in(series->folders[is_later], series->command, false, &series->error);
+        json_t *regions = series->error
+                              ? nullptr
+                              : run_in(series->folders[is_later], series->command, false, &series->error);
         if (!regions)
             return NAN;
         hk_json_add(
@@ -114,7 +115,8 @@ static bool compare(const HkCheck *check, Series *series, json_t *findings)
 {
     gint64 start = g_get_monotonic_time();
     json_auto_t *before = run_in(series->folders[0], series->command, false, &series->error),
-                *after = before ? run_in(series->folders[1], series->command, false, &series->error) : NULL;
+                *after =
+                    before ? run_in(series->folders[1], series->command, false, &series->error) : nullptr;
     HkDuel duel = {time_region,
                    series,
                    0,
@@ -141,7 +143,7 @@ static bool compare(const HkCheck *check, Series *series, json_t *findings)
                                           (HkPlace){hk_json_text_at(region, "name"), ""}, HK_REMOVED),
                            "the work tree does not enter this region");
     if (!has_timed)
-        hk_finding_say(hk_finding_add(findings, "measured", (HkPlace){0}, HK_UNSURE),
+        hk_finding_say(hk_finding_add(findings, "measured", (HkPlace){}, HK_UNSURE),
                        "the two programs share no region; mark one with habakkuk.h");
     return !series->error;
 }
@@ -150,7 +152,7 @@ static bool compare(const HkCheck *check, Series *series, json_t *findings)
 bool hk_check_time_regions(const HkCheck *check, json_t *findings, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(check->budgets_path),
-                    *later = g_canonicalize_filename(folder, NULL);
+                    *later = g_canonicalize_filename(folder, nullptr);
     g_autoptr(HkRevision) revision = hk_revision_read(check->against, later, error);
     if (!revision)
         return false;

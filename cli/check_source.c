@@ -27,12 +27,12 @@ static bool list_files(const HkArguments *arguments, const HkRevision *revision,
                        GPtrArray *paths, GError **error)
 {
     for (char **input = arguments->inputs; input && *input; input++) {
-        g_autofree char *copy = revision ? hk_revision_path(revision, *input) : NULL;
+        g_autofree char *copy = revision ? hk_revision_path(revision, *input) : nullptr;
         if (copy && !g_str_has_prefix(copy, revision->folder))
             return hk_fail(error, *input, "it lies outside the repository at %s; check it by itself",
                            revision->top);
         if (copy && g_file_test(copy, G_FILE_TEST_EXISTS))
-            (void)hk_sources_add(paths, headers, copy, NULL);
+            (void)hk_sources_add(paths, headers, copy, nullptr);
         else if (!copy && !g_file_test(*input, G_FILE_TEST_EXISTS))
             return hk_fail(error, *input, "there is no such file or folder; check the path");
         else if (!copy && !hk_sources_add(paths, headers, *input, error))
@@ -48,10 +48,10 @@ static char *name_in_work_tree(const HkArguments *arguments, const HkRevision *r
         g_autofree char *copy = hk_revision_path(revision, *input);
         size_t length = strlen(copy);
         if (g_str_has_prefix(file, copy) && (file[length] == '/' || !file[length]))
-            return g_build_filename(*input, file + length, NULL);
+            return g_build_filename(*input, file + length, nullptr);
     }
     return g_str_has_prefix(file, revision->folder)
-               ? g_strconcat(revision->top, file + strlen(revision->folder), NULL)
+               ? g_strconcat(revision->top, file + strlen(revision->folder), nullptr)
                : g_strdup(file);
 }
 
@@ -82,7 +82,7 @@ bool hk_side_open(HkSide *side, const HkCheck *check, const HkRevision *revision
                      .flags = g_ptr_array_new_with_free_func(g_free)};
     HkArguments *arguments = &side->arguments;
     side->database =
-        arguments->build_folder ? hk_sources_read_database(arguments->build_folder, error) : NULL;
+        arguments->build_folder ? hk_sources_read_database(arguments->build_folder, error) : nullptr;
     if ((arguments->build_folder && !side->database) ||
         !list_files(arguments, revision, side->headers, side->paths, error))
         return false;
@@ -92,7 +92,7 @@ bool hk_side_open(HkSide *side, const HkCheck *check, const HkRevision *revision
         for (guint i = 0; i <= g_strv_length(words); i++)
             g_ptr_array_add(side->flags, g_strdup(words[i]));
         arguments->flags = side->flags;
-        side->database = side->database ? database_in(revision, side->database) : NULL;
+        side->database = side->database ? database_in(revision, side->database) : nullptr;
     }
     if (!arguments->inputs)
         hk_sources_add_listed(side->paths, side->database);
@@ -113,7 +113,7 @@ json_t *hk_check_analyse(const HkCheck *check, const HkRevision *revision, json_
     g_auto(HkSide) side;
     HkArguments *arguments = &side.arguments;
     if (!hk_side_open(&side, check, revision, error))
-        return NULL;
+        return nullptr;
     arguments->request.has_graphs = true;
     arguments->request.is_tree = side.paths->len > 1 && !arguments->functions;
     json_auto_t *result = hk_analysis_new(&arguments->request), *names = json_object();
@@ -121,13 +121,13 @@ json_t *hk_check_analyse(const HkCheck *check, const HkRevision *revision, json_
                      &(HkFindings){errors, names, false});
     if (revision)
         rename_files(arguments, revision, result);
-    return revision || has_picks(arguments, names, error) ? g_steal_pointer(&result) : NULL;
+    return revision || has_picks(arguments, names, error) ? g_steal_pointer(&result) : nullptr;
 }
 
 static bool lies_in(const char *file, const char *input)
 {
-    g_autofree char *whole = g_canonicalize_filename(file, NULL),
-                    *start = g_canonicalize_filename(input, NULL);
+    g_autofree char *whole = g_canonicalize_filename(file, nullptr),
+                    *start = g_canonicalize_filename(input, nullptr);
     return g_str_has_prefix(whole, start) && strchr("/", whole[strlen(start)]);
 }
 

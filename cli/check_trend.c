@@ -31,7 +31,7 @@ static bool draw(const json_t *series, const char *const *labels, const char *pa
     if (!hk_is_one_of(format, "svg png pdf gp"))
         return hk_fail(error, path, "a trend is a plot; end the name in one of .svg .png .pdf .gp");
     g_autoptr(GBytes) bytes = hk_report_trend(series, labels, format, path, error);
-    return bytes && hk_report_save(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    return bytes && hk_report_save(path, g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), error);
 }
 
 bool hk_check_trend(const HkCheck *check, GError **error)

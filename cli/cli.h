@@ -26,7 +26,7 @@ typedef struct {
     HkArena *arena;
     HkRequest request;
     GStrv inputs, outputs, graphs, functions;
-    GPtrArray *flags; /* for the front end; ends in NULL */
+    GPtrArray *flags; /* for the front end; ends in nullptr */
     char *machine, *build_folder, *cflags, *profile;
     GStrv compilers; /* only `bench` takes more than one */
     gboolean prints_json, prints_version, models_compiled;
@@ -40,11 +40,13 @@ typedef struct {
     bool takes_compilers;
 } HkOwnOptions;
 
-/* Fills in everything but the machine; `own` may be NULL. Clear the arguments whether or not it succeeds. */
+/* Fills in everything but the machine; `own` may be nullptr. Clear the arguments whether or not it succeeds.
+ */
 bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions *own, GError **error);
-/* `other` may be NULL. */
+/* `other` may be nullptr. */
 bool hk_is_same_file(const char *path, const char *other);
-/* That each file to be written can be, and is not the machine file or one of `inputs`, which may be NULL. */
+/* That each file to be written can be, and is not the machine file or one of `inputs`, which may be nullptr.
+ */
 bool hk_arguments_check_outputs(const HkArguments *arguments, char **inputs, GError **error);
 void hk_arguments_clear(HkArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HkArguments, hk_arguments_clear)
@@ -59,12 +61,12 @@ typedef struct {
     bool has_read;  /* some file could be read */
 } HkFindings;
 
-/* A file's own flags, then the command line's. Here and below, `database` may be NULL. */
+/* A file's own flags, then the command line's. Here and below, `database` may be nullptr. */
 GPtrArray *hk_flags_for(const HkArguments *arguments, GHashTable *database, const char *path);
 /* Through the front end of its language. A Fortran file must have been added to the library. */
 HkUnit *hk_read_unit(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                      HkFortranLibrary *library, const char *path, GError **error);
-/* What builds a file for this host. `library` holds the file if that is Fortran, and else may be NULL. */
+/* What builds a file for this host. `library` holds the file if that is Fortran, and else may be nullptr. */
 HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
                                       HkFortranLibrary *library, const char *path, HkArena *arena);
 void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
@@ -77,8 +79,8 @@ void hk_join_regions(const HkArguments *arguments, GHashTable *database, const H
 /* Adds the source files that lie beside those that the regions were compiled from, or else in this folder. */
 void hk_guess_region_sources(GPtrArray *paths, const json_t *regions);
 
-/* compiled.c. Never NULL: a listing that cannot be used has a `fault`, and if the user can mend that, there
- * is an error too. */
+/* compiled.c. Never nullptr: a listing that cannot be used has a `fault`, and if the user can mend that,
+ * there is an error too. */
 struct HkListing *hk_listing_for(const HkCompilerSetup *setup, const HkMachine *machine, const HkUnit *unit,
                                  GError **error);
 

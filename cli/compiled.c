@@ -11,7 +11,7 @@
 static const char *const *targets_of(HkArena *arena, const HkMachine *machine)
 {
     if (hk_machine_is_host(machine))
-        return NULL;
+        return nullptr;
     int bits = machine->width_bits[machine->width_count - 1];
     const char **flags = HK_NEW_ARRAY(arena, const char *, 3), **next = flags;
     if (machine->cpu)
@@ -25,27 +25,27 @@ static const char *const *targets_of(HkArena *arena, const HkMachine *machine)
 }
 
 /* A static function would be inlined and dropped. With its address taken it keeps a copy for any arguments,
- * which is what the analysis describes and what `bench` times. NULL if there is none. */
+ * which is what the analysis describes and what `bench` times. nullptr if there is none. */
 static char *keep_functions(const HkUnit *unit)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     HK_EACH (const HkFunction, function, unit->functions)
         if (function->is_reported && function->is_private && function->loops.count > 0)
             g_string_append_printf(text, "void (*habakkuk_keeps_%d)(void) = (void (*)(void))%s;\n",
                                    function_index, function->name);
-    return text->len ? g_strdup(text->str) : NULL;
+    return text->len ? g_strdup(text->str) : nullptr;
 }
 
 static const char *compile(HkCompiler *compiler, const HkUnit *unit, const char *path, GError **error)
 {
-    g_autofree char *kept = hk_fortran_is_source(path) || hk_c_is_cxx(path) ? NULL : keep_functions(unit);
-    const char *source = hk_compiler_source(compiler), *made = NULL;
-    const char *flags[] = {"-include", source, "-g", "-fno-lto", NULL};
-    const char *wrapper = kept ? hk_compiler_write(compiler, "kept.c", kept, NULL) : NULL;
+    g_autofree char *kept = hk_fortran_is_source(path) || hk_c_is_cxx(path) ? nullptr : keep_functions(unit);
+    const char *source = hk_compiler_source(compiler), *made = nullptr;
+    const char *flags[] = {"-include", source, "-g", "-fno-lto", nullptr};
+    const char *wrapper = kept ? hk_compiler_write(compiler, "kept.c", kept, nullptr) : nullptr;
     if (wrapper)
-        made = hk_compiler_compile(compiler, wrapper, HK_TO_ASSEMBLY, flags, NULL);
+        made = hk_compiler_compile(compiler, wrapper, HK_TO_ASSEMBLY, flags, nullptr);
     if (!strstr(hk_compiler_flags(compiler), "-flto"))
-        flags[3] = NULL;
+        flags[3] = nullptr;
     return made ? made : hk_compiler_compile(compiler, source, HK_TO_ASSEMBLY, flags + 2, error);
 }
 
@@ -62,7 +62,7 @@ static bool ask_mca(HkListing *listing, const HkMachine *machine, const char *pa
         hk_mca_table(questions, listing->is_arm, machine->cpu ? machine->cpu : "native", error);
     /* Another release of LLVM may know the host by another name. */
     if (!answers && hk_machine_is_host(machine) &&
-        (answers = hk_mca_table(questions, listing->is_arm, "native", NULL)))
+        (answers = hk_mca_table(questions, listing->is_arm, "native", nullptr)))
         g_clear_error(error);
     return answers &&
            (hk_listing_take_answers(listing, answers, machine) ||
@@ -74,9 +74,9 @@ static bool fill_listing(HkListing *listing, HkCompilerSetup setup, const HkMach
 {
     setup.targets = targets_of(listing->arena, machine);
     g_autoptr(HkCompiler) compiler = hk_compiler_new(&setup, error);
-    const char *assembly = compiler ? compile(compiler, unit, setup.source, error) : NULL;
-    g_autofree char *text = NULL;
-    if (!assembly || !g_file_get_contents(assembly, &text, NULL, error))
+    const char *assembly = compiler ? compile(compiler, unit, setup.source, error) : nullptr;
+    g_autofree char *text = nullptr;
+    if (!assembly || !g_file_get_contents(assembly, &text, nullptr, error))
         return false;
     listing->compiler = hk_arena_printf(listing->arena, "%s", hk_compiler_name(compiler));
     listing->flags = hk_arena_printf(listing->arena, "%s", hk_compiler_flags(compiler));
@@ -91,7 +91,7 @@ static const char *why_not_compiled(const HkMachine *machine, const HkUnit *unit
         has_loops |= function->is_reported && function->loops.count > 0;
         is_for_gpu |= function->is_gpu_kernel;
     }
-    return is_for_gpu ? "only code for CPUs is read from the compiler" : has_loops ? NULL : HK_LACKS_LOOP;
+    return is_for_gpu ? "only code for CPUs is read from the compiler" : has_loops ? nullptr : HK_LACKS_LOOP;
 }
 
 HkListing *hk_listing_for(const HkCompilerSetup *setup, const HkMachine *machine, const HkUnit *unit,
@@ -99,7 +99,7 @@ HkListing *hk_listing_for(const HkCompilerSetup *setup, const HkMachine *machine
 {
     HkListing *listing = hk_listing_new();
     listing->fault = why_not_compiled(machine, unit);
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     if (listing->fault || fill_listing(listing, *setup, machine, unit, &cause))
         return listing;
     const char *what = strstr(cause->message, "error: ")

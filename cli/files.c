@@ -21,7 +21,7 @@ GPtrArray *hk_flags_for(const HkArguments *arguments, GHashTable *database, cons
     GPtrArray *flags = g_ptr_array_new();
     for (const char *const *flag = hk_sources_flags(database, path); flag && *flag; flag++)
         g_ptr_array_add(flags, (char *)*flag);
-    g_ptr_array_extend(flags, arguments->flags, NULL, NULL);
+    g_ptr_array_extend(flags, arguments->flags, nullptr, nullptr);
     return flags;
 }
 
@@ -36,12 +36,12 @@ HkUnit *hk_read_unit(const HkArguments *arguments, GHashTable *database, const H
 HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
                                       HkFortranLibrary *library, const char *path, HkArena *arena)
 {
-    g_auto(GStrv) needed = hk_fortran_is_source(path) ? hk_fortran_needed_files(library, path) : NULL;
+    g_auto(GStrv) needed = hk_fortran_is_source(path) ? hk_fortran_needed_files(library, path) : nullptr;
     const char **modules = HK_NEW_ARRAY(arena, const char *, needed ? g_strv_length(needed) + 1 : 1);
     for (int i = 0; needed && needed[i]; i++)
         modules[i] = hk_arena_printf(arena, "%s", needed[i]);
     return (HkCompilerSetup){.source = path,
-                             .command = arguments->compilers ? arguments->compilers[0] : NULL,
+                             .command = arguments->compilers ? arguments->compilers[0] : nullptr,
                              .file_flags = hk_sources_flags(database, path),
                              .flags = (const char *const *)arguments->flags->pdata,
                              .has_own_flags = arguments->has_own_cflags,
@@ -52,7 +52,7 @@ HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *
 static HkRequest own_request(HkArena *arena, const HkRequest *shared)
 {
     HkRequest own = *shared;
-    own.options.settings = own.options.taken = (HkList){0};
+    own.options.settings = own.options.taken = (HkList){};
     HK_EACH (const HkSetting, setting, shared->options.settings) {
         HkSetting *copy = HK_MAKE(arena, HkSetting, .name = setting->name, .value = setting->value);
         hk_list_add(arena, &own.options.settings, copy);
@@ -75,7 +75,7 @@ static void note_used(const HkOptions *shared, const HkOptions *own)
     }
 }
 
-/* NULL unless --compiled is given, or if the file holds none of the functions that were picked. */
+/* nullptr unless --compiled is given, or if the file holds none of the functions that were picked. */
 static HkListing *listing_of(const Batch *batch, const char *path, const HkUnit *unit, json_t *errors)
 {
     const HkArguments *arguments = batch->arguments;
@@ -84,8 +84,8 @@ static HkListing *listing_of(const Batch *batch, const char *path, const HkUnit 
         for (char **wanted = arguments->functions; function->is_reported && wanted && *wanted; wanted++)
             is_picked |= hk_function_is_called(function, *wanted);
     if (!arguments->models_compiled || !is_picked)
-        return NULL;
-    g_autoptr(GError) error = NULL;
+        return nullptr;
+    g_autoptr(GError) error = nullptr;
     HkCompilerSetup setup =
         hk_compiler_setup_for(arguments, batch->database, batch->library, path, unit->arena);
     HkListing *listing = hk_listing_for(&setup, arguments->request.run.machine, unit, &error);
@@ -99,7 +99,7 @@ static json_t *analyse_file(const Batch *batch, const char *path)
 {
     const HkArguments *arguments = batch->arguments;
     json_t *result = hk_result_new(json_null()), *errors = hk_json_set(result, "errors", json_array());
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(HkUnit) unit =
         hk_read_unit(arguments, batch->database, batch->headers, batch->library, path, &error);
     if (!unit) {
@@ -110,7 +110,7 @@ static json_t *analyse_file(const Batch *batch, const char *path)
     json_t *included = hk_json_set(result, "included", json_object());
     HK_EACH (const HkFunction, function, unit->functions)
         if (function->is_reported && strcmp(function->at.file->path, path) != 0) {
-            g_autofree char *whole = g_canonicalize_filename(function->at.file->path, NULL);
+            g_autofree char *whole = g_canonicalize_filename(function->at.file->path, nullptr);
             json_object_set_new_nocheck(included, whole, json_true());
         }
     HK_EACH (const char, message, unit->errors)
@@ -142,7 +142,7 @@ static void drop_included(const GPtrArray *paths, json_t **results)
     for (guint i = 0; i < paths->len; i++)
         json_object_update(included, hk_json_at(results[i], "included"));
     for (guint i = 0; i < paths->len; i++) {
-        g_autofree char *whole = g_canonicalize_filename(paths->pdata[i], NULL);
+        g_autofree char *whole = g_canonicalize_filename(paths->pdata[i], nullptr);
         if (json_array_size(hk_json_at(results[i], "errors")) > 0 && json_object_get(included, whole))
             json_object_clear(results[i]);
     }
@@ -172,7 +172,7 @@ void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const 
         }
     }
     drop_included(paths, results);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (int i = 0; i < count; i++) {
         hk_result_join(result, results[i], seen);
         json_array_extend(findings->errors, hk_json_at(results[i], "errors"));

@@ -40,14 +40,14 @@ static bool parse(Options *options, char **words, GError **error)
 {
     const GOptionEntry entries[] = {
         {"list", 0, 0, G_OPTION_ARG_NONE, &options->lists, "List the machine files, and measure nothing",
-         NULL},
+         nullptr},
         {"gpu", 0, 0, G_OPTION_ARG_NONE, &options->is_gpu, "Measure the first visible NVIDIA GPU instead",
-         NULL},
+         nullptr},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&options->outputs,
          "Also write the machine file as .json, or its roofs as .svg, .png, .pdf or .gp", "FILE"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &options->prints_json, "Print the machine file", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options->prints_json, "Print the machine file", nullptr},
         {"likwid", 0, 0, G_OPTION_ARG_NONE, &options->runs_likwid,
-         "Run likwid-bench too, and print its figures beside these", NULL},
+         "Run likwid-bench too, and print its figures beside these", nullptr},
         {"from", 0, 0, G_OPTION_ARG_FILENAME, (void *)&options->from,
          "Use what habakkuk-probe printed on another host", "FILE"},
         {"ports", 0, 0, G_OPTION_ARG_FILENAME, (void *)&options->ports,
@@ -57,8 +57,8 @@ static bool parse(Options *options, char **words, GError **error)
     g_option_context_set_summary(
         context,
         "Measures this machine in a few seconds. Later runs use the result unless --machine names another.");
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_autoptr(GError) cause = NULL;
+    g_option_context_add_main_entries(context, entries, nullptr);
+    g_autoptr(GError) cause = nullptr;
     options->rest = g_strdupv(words);
     if (!g_option_context_parse_strv(context, &options->rest, &cause) || g_strv_length(options->rest) > 2)
         return hk_fail(error, "habakkuk", "%s; see habakkuk machine --help",
@@ -81,10 +81,10 @@ static bool parse(Options *options, char **words, GError **error)
     return true;
 }
 
-static void list_machines(void)
+static void list_machines()
 {
     g_auto(GStrv) names = hk_machine_shipped_names();
-    g_autoptr(HkMachine) preset = hk_machine_load(NULL, NULL);
+    g_autoptr(HkMachine) preset = hk_machine_load(nullptr, nullptr);
     if (preset && !preset->note) {
         g_autofree char *path = hk_host_machine_path();
         printf("* %-17s%s\n  %-17s%s\n", hk_words_plain(preset->name),
@@ -105,15 +105,15 @@ static json_t *read_raw(const Options *options, GError **error)
     if (options->is_gpu && !options->from && !g_file_test(probe, G_FILE_TEST_IS_EXECUTABLE)) {
         hk_fail(error, "habakkuk",
                 "this copy was built without CUDA 13 and CUPTI; build it again with nvcc on PATH");
-        return NULL;
+        return nullptr;
     }
-    g_autofree char *text = options->from ? hk_source_read(options->from, &(size_t){0}, error)
-                                          : hk_child_output((const char *[]){probe, NULL}, true, error);
-    json_auto_t *raw = text ? hk_json_parse(text) : NULL;
+    g_autofree char *text = options->from ? hk_source_read(options->from, &(size_t){}, error)
+                                          : hk_child_output((const char *[]){probe, nullptr}, true, error);
+    json_auto_t *raw = text ? hk_json_parse(text) : nullptr;
     return text && (options->is_gpu ? hk_gpu_raw_check
                                     : hk_raw_check)(raw, options->from ? options->from : probe, error)
                ? g_steal_pointer(&raw)
-               : NULL;
+               : nullptr;
 }
 
 static json_t *ask_mca(const char *cpu, const char *set, GError **error)
@@ -121,8 +121,8 @@ static json_t *ask_mca(const char *cpu, const char *set, GError **error)
     bool is_arm = strcmp(set, "neon") == 0, has_fma = !hk_is_one_of(set, "sse2 avx");
     int bits = strcmp(set, "avx512") == 0 ? 512 : g_str_has_prefix(set, "avx") ? 256 : 128;
     g_autofree char *input = hk_mca_input(is_arm, bits, has_fma),
-                    *output = hk_mca_table(input, is_arm, cpu, NULL);
-    json_t *core = output ? hk_mca_core(output, is_arm, bits, has_fma) : NULL;
+                    *output = hk_mca_table(input, is_arm, cpu, nullptr);
+    json_t *core = output ? hk_mca_core(output, is_arm, bits, has_fma) : nullptr;
     if (!core)
         hk_fail(error, "habakkuk",
                 "llvm-mca has no model of %s with these instructions; pick one that `llc -mcpu=help` lists",
@@ -135,19 +135,19 @@ static json_t *ask_mca(const char *cpu, const char *set, GError **error)
 static json_t *find_core(const Options *options, const json_t *raw, GError **error)
 {
     g_autofree char *cpu = g_strjoin(" ", hk_json_text_at(raw, "vendor"), hk_json_text_at(raw, "family"),
-                                     hk_json_text_at(raw, "model"), hk_json_text_at(raw, "part"), NULL);
+                                     hk_json_text_at(raw, "model"), hk_json_text_at(raw, "part"), nullptr);
     bool is_same;
     g_autoptr(HkMachine) nearest = hk_machine_load_shipped(hk_shipped_nearest(g_strstrip(cpu), &is_same));
     g_autofree char *program = hk_child_find("llvm-mca");
     if (options->ports && !program) {
-        hk_fail(error, "habakkuk", "--ports needs llvm-mca; install the package llvm-19");
-        return NULL;
+        hk_fail(error, "habakkuk", "--ports needs llvm-mca; install the package llvm-22");
+        return nullptr;
     }
     bool asks = program && (options->ports || (!is_same && !options->from));
     json_auto_t *modelled =
         asks ? ask_mca(options->ports ? options->ports : "native", hk_json_text_at(raw, "instruction_set"),
-                       options->ports ? error : NULL)
-             : NULL;
+                       options->ports ? error : nullptr)
+             : nullptr;
     if (!modelled && !is_same && !options->ports)
         (void)fprintf(stderr,
                       "habakkuk: warning: no table of this core is at hand, so the ports are those of %s; "
@@ -155,7 +155,7 @@ static json_t *find_core(const Options *options, const json_t *raw, GError **err
                       nearest->name);
     if (modelled)
         hk_mca_complete(modelled, nearest->json);
-    return modelled ? g_steal_pointer(&modelled) : options->ports ? NULL : json_incref(nearest->json);
+    return modelled ? g_steal_pointer(&modelled) : options->ports ? nullptr : json_incref(nearest->json);
 }
 
 static bool keep(const char *path, const char *text, GError **error)
@@ -183,12 +183,12 @@ static bool write_outputs(const Options *options, const HkMachine *machine, cons
 static bool measure(const Options *options, GError **error)
 {
     json_auto_t *raw = read_raw(options, error),
-                *core = raw && !options->is_gpu ? find_core(options, raw, error) : NULL;
+                *core = raw && !options->is_gpu ? find_core(options, raw, error) : nullptr;
     const char *where = options->from ? options->from : "habakkuk";
     g_autoptr(HkMachine) machine = core                     ? hk_calibrate(raw, core, where, error)
                                    : raw && options->is_gpu ? hk_gpu_calibrate(raw, where, error)
-                                                            : NULL;
-    json_auto_t *likwid = machine && options->runs_likwid ? hk_likwid_figures(raw, error) : NULL;
+                                                            : nullptr;
+    json_auto_t *likwid = machine && options->runs_likwid ? hk_likwid_figures(raw, error) : nullptr;
     if (!machine || (options->runs_likwid && !likwid))
         return false;
     g_autofree char *text = hk_result_text(machine->json),
@@ -200,13 +200,13 @@ static bool measure(const Options *options, GError **error)
     bool is_kept = !options->from && keep(path, text, error);
     if (is_kept && !options->prints_json)
         printf("  %-11s%s\n", "Saved", path);
-    return write_outputs(options, machine, text, *error ? NULL : error) && !*error;
+    return write_outputs(options, machine, text, *error ? nullptr : error) && !*error;
 }
 
 int hk_command_machine(char **words)
 {
-    g_auto(Options) options = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Options) options = {};
+    g_autoptr(GError) error = nullptr;
     bool is_done = parse(&options, words, &error) && (options.lists || measure(&options, &error));
     if (is_done && options.lists)
         list_machines();

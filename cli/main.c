@@ -12,13 +12,13 @@ static void *run(void *data)
 {
     Invocation *invocation = data;
     char **words = invocation->arguments;
-    const char *name = words[0] ? words[1] : NULL;
+    const char *name = words[0] ? words[1] : nullptr;
     invocation->status = g_strcmp0(name, "machine") == 0 ? hk_command_machine(words)
                          : g_strcmp0(name, "bench") == 0 ? hk_command_bench(words)
                          : g_strcmp0(name, "check") == 0 ? hk_command_check(words)
                          : g_strcmp0(name, "run") == 0   ? hk_command_run(words)
                                                          : hk_command_analyse(words);
-    return NULL;
+    return nullptr;
 }
 
 /* The locale is left as "C", so that no figure that is read or written depends on it. */
@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     Invocation invocation = {argv, HK_EXIT_BAD_INPUT};
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!hk_run_on_large_stack(run, &invocation, &error))
         (void)fprintf(stderr, "%s\n", error->message);
     if (fflush(stdout) != 0 || ferror(stdout)) {

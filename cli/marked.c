@@ -24,7 +24,7 @@ typedef struct {
     HkFortranLibrary *library;
     HkList files;       /* File */
     GHashTable *linked; /* the functions whose calls have been followed */
-    const char *fault;  /* the first error in a file with regions, or NULL */
+    const char *fault;  /* the first error in a file with regions, or nullptr */
 } Sources;
 
 typedef struct {
@@ -40,8 +40,8 @@ static const HkUnit *unit_of(const Sources *sources, File *file)
     file->is_read = true;
     return file->unit =
                hk_fortran_is_source(file->path)
-                   ? hk_fortran_read(sources->library, file->path, NULL)
-                   : hk_c_read(file->path, (const char *const *)flags->pdata, sources->headers, NULL);
+                   ? hk_fortran_read(sources->library, file->path, nullptr)
+                   : hk_c_read(file->path, (const char *const *)flags->pdata, sources->headers, nullptr);
 }
 
 static bool has_base_name(const char *path, const char *other)
@@ -56,14 +56,14 @@ static bool may_hold_regions(const File *file, const json_t *regions)
     HK_JSON_EACH (region, regions)
         if (hk_json_at(region, "file") && has_base_name(file->path, hk_json_text_at(region, "file")))
             return true;
-    return strcasestr(file->text, "hk_region_begin") != NULL;
+    return strcasestr(file->text, "hk_region_begin") != nullptr;
 }
 
 static bool may_define(const File *file, const char *name)
 {
     const char *scope = g_strrstr(name, "::"), *own = scope ? scope + 2 : name;
     g_autofree char *escaped = g_regex_escape_string(own, -1),
-                    *pattern = g_strconcat("\\b", escaped, "\\s*\\([^;{]*\\{", NULL);
+                    *pattern = g_strconcat("\\b", escaped, "\\s*\\([^;{]*\\{", nullptr);
     return !hk_fortran_is_source(file->path) && strstr(file->text, own) &&
            g_regex_match_simple(pattern, file->text, G_REGEX_RAW, 0);
 }
@@ -71,16 +71,16 @@ static bool may_define(const File *file, const char *name)
 /* The body of a C function that another file defines: the nearest, unless two are as near. */
 static HkFunction *definition_of(const Sources *sources, const HkStmt *call)
 {
-    HkFunction *best = NULL;
+    HkFunction *best = nullptr;
     size_t nearest = 0;
     HK_EACH (File, file, sources->files) {
-        const HkUnit *unit = may_define(file, call->callee->name) ? unit_of(sources, file) : NULL;
+        const HkUnit *unit = may_define(file, call->callee->name) ? unit_of(sources, file) : nullptr;
         size_t nearness = 1 + hk_path_nearness(file->path, call->at.file->path) / 2;
-        HK_EACH (HkFunction, function, unit ? unit->functions : (HkList){0})
+        HK_EACH (HkFunction, function, unit ? unit->functions : (HkList){})
             if (!function->is_private && !function->is_gpu_kernel && nearness >= nearest &&
                 strcmp(function->name, call->callee->name) == 0 &&
                 function->parameters.count == call->arguments.count)
-                best = nearness > nearest ? function : NULL, nearest = nearness;
+                best = nearness > nearest ? function : nullptr, nearest = nearness;
     }
     return best;
 }
@@ -88,16 +88,16 @@ static HkFunction *definition_of(const Sources *sources, const HkStmt *call)
 static void link_calls(const Sources *sources, const HkList *stmts)
 {
     HK_EACH (HkStmt, stmt, *stmts) {
-        HkFunction *callee = stmt->kind == HK_STMT_CALL ? stmt->callee : NULL;
+        HkFunction *callee = stmt->kind == HK_STMT_CALL ? stmt->callee : nullptr;
         HkFunction *body =
             callee && !callee->is_defined && !callee->is_library && !hk_marker_named(callee->name)
                 ? definition_of(sources, stmt)
-                : NULL;
+                : nullptr;
         stmt->callee = body ? body : stmt->callee;
         if (callee && stmt->callee->is_defined && g_hash_table_add(sources->linked, stmt->callee))
             link_calls(sources, &stmt->callee->body);
         for (const HkList *const *inner =
-                 (const HkList *const[]){&stmt->test, &stmt->body, &stmt->step, &stmt->otherwise, NULL};
+                 (const HkList *const[]){&stmt->test, &stmt->body, &stmt->step, &stmt->otherwise, nullptr};
              *inner; inner++)
             link_calls(sources, *inner);
     }
@@ -107,7 +107,7 @@ static void read_files(Sources *sources, const GPtrArray *paths, const json_t *r
 {
     HkArena *arena = sources->arguments->arena;
     for (guint i = 0; i < paths->len; i++) {
-        File file = {paths->pdata[i], hk_source_read(paths->pdata[i], &(size_t){0}, NULL)};
+        File file = {paths->pdata[i], hk_source_read(paths->pdata[i], &(size_t){}, nullptr)};
         g_autoptr(GPtrArray) flags = hk_flags_for(sources->arguments, sources->database, file.path);
         if (file.text)
             hk_list_add(arena, &sources->files, hk_arena_copy(arena, &file, sizeof file));
@@ -115,14 +115,14 @@ static void read_files(Sources *sources, const GPtrArray *paths, const json_t *r
             hk_fortran_add(sources->library, file.path, (const char *const *)flags->pdata);
     }
     HK_EACH (File, file, sources->files) {
-        const HkUnit *unit = may_hold_regions(file, regions) ? unit_of(sources, file) : NULL;
+        const HkUnit *unit = may_hold_regions(file, regions) ? unit_of(sources, file) : nullptr;
         if (!unit)
             continue;
         hk_find_marked(unit, &file->marked);
         sources->fault = !sources->fault && unit->errors.count > 0 ? unit->errors.items[0] : sources->fault;
     }
     HK_EACH (const File, file, sources->files)
-        HK_EACH (const HkMarked, marked, hk_fortran_is_source(file->path) ? (HkList){0} : file->marked)
+        HK_EACH (const HkMarked, marked, hk_fortran_is_source(file->path) ? (HkList){} : file->marked)
             link_calls(sources, &marked->body);
 }
 
@@ -131,7 +131,7 @@ static void read_files(Sources *sources, const GPtrArray *paths, const json_t *r
 static int likeness(const HkMarked *marked, const json_t *region)
 {
     const char *path = marked->at.file->path, *recorded = json_string_value(hk_json_at(region, "file"));
-    g_autofree char *name = marked->name ? g_utf8_make_valid(marked->name, -1) : NULL;
+    g_autofree char *name = marked->name ? g_utf8_make_valid(marked->name, -1) : nullptr;
     bool has_name = g_strcmp0(name, hk_json_text_at(region, "name")) == 0,
          has_line = marked->at.line == hk_json_number_at(region, "line");
     if (!recorded)
@@ -141,16 +141,16 @@ static int likeness(const HkMarked *marked, const json_t *region)
                : 0;
 }
 
-/* NULL, or why there is no one site. */
+/* nullptr, or why there is no one site. */
 static const char *find_site(const Sources *sources, const json_t *region, Site *site)
 {
     int best = 0;
-    const HkMarked *rival = NULL;
+    const HkMarked *rival = nullptr;
     HK_EACH (const File, file, sources->files)
         HK_EACH (const HkMarked, marked, file->marked) {
             int own = likeness(marked, region);
             if (own > best)
-                best = own, *site = (Site){file, marked}, rival = NULL;
+                best = own, *site = (Site){file, marked}, rival = nullptr;
             else if (own > 0 && own == best &&
                      (marked->at.line != site->marked->at.line || marked->at.file == site->marked->at.file ||
                       !hk_is_same_file(marked->at.file->path, site->marked->at.file->path)))
@@ -164,7 +164,7 @@ static const char *find_site(const Sources *sources, const json_t *region, Site 
                                "files of this program",
                                site->marked->at.file->path, site->marked->at.line, rival->at.file->path,
                                rival->at.line);
-    return best             ? NULL
+    return best             ? nullptr
            : sources->fault ? sources->fault
                             : "its source was not found; name it, as in habakkuk run src -- COMMAND";
 }
@@ -174,16 +174,16 @@ void hk_join_regions(const HkArguments *arguments, GHashTable *database, const H
 {
     g_autoptr(HkFortranLibrary) library =
         hk_fortran_library_new((const char *const *)arguments->flags->pdata, headers);
-    g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) linked = g_hash_table_new(nullptr, nullptr);
     Sources sources = {arguments, database, headers, library, .linked = linked};
     hk_fortran_follow_all(library);
     read_files(&sources, paths, hk_json_at(result, "regions"));
     HK_JSON_EACH (region, hk_json_at(result, "regions")) {
-        Site site = {0};
+        Site site = {};
         const char *why_not =
             hk_json_number_at(region, "calls") > 0 ? find_site(&sources, region, &site) : "it never ended";
         for (const char *const *key =
-                 (const char *const[]){"source", "ceiling", "prediction", "measured", NULL};
+                 (const char *const[]){"source", "ceiling", "prediction", "measured", nullptr};
              *key; key++)
             hk_json_set((json_t *)region, *key, json_null());
         hk_json_set_text((json_t *)region, "reason", why_not);
@@ -207,15 +207,15 @@ static int by_name(const void *a, const void *b)
 
 void hk_guess_region_sources(GPtrArray *paths, const json_t *regions)
 {
-    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     HK_JSON_EACH (region, regions) {
         g_autofree char *folder = g_path_get_dirname(hk_json_text_at(region, "file"));
-        g_autoptr(GDir) listing = g_hash_table_add(folders, g_canonicalize_filename(folder, NULL))
-                                      ? g_dir_open(folder, 0, NULL)
-                                      : NULL;
+        g_autoptr(GDir) listing = g_hash_table_add(folders, g_canonicalize_filename(folder, nullptr))
+                                      ? g_dir_open(folder, 0, nullptr)
+                                      : nullptr;
         for (const char *name; listing && (name = g_dir_read_name(listing));) {
             g_autofree char *path =
-                strcmp(folder, ".") == 0 ? g_strdup(name) : g_build_filename(folder, name, NULL);
+                strcmp(folder, ".") == 0 ? g_strdup(name) : g_build_filename(folder, name, nullptr);
             if ((hk_fortran_is_source(name) || hk_c_is_source(name)) &&
                 g_file_test(path, G_FILE_TEST_IS_REGULAR))
                 g_ptr_array_add(paths, g_steal_pointer(&path));

@@ -19,7 +19,7 @@
 
 typedef struct {
     HkArguments arguments;
-    char **command; /* NULL if there is none */
+    char **command; /* nullptr if there is none */
     GStrv from;
     char *counters, *likwid;
     int sample;
@@ -53,8 +53,8 @@ static bool parse(Run *run, char **words, GError **error)
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     for (words++; *words && strcmp(*words, "--") != 0; words++)
         g_ptr_array_add(own, own->len ? *words : "habakkuk");
-    g_ptr_array_add(own, NULL);
-    run->command = *words && words[1] ? words + 1 : NULL;
+    g_ptr_array_add(own, nullptr);
+    run->command = *words && words[1] ? words + 1 : nullptr;
     if (!hk_arguments_parse(
             &run->arguments, (char **)own->pdata,
             &(HkOwnOptions){"run [FILE|DIR...] -- COMMAND",
@@ -64,7 +64,7 @@ static bool parse(Run *run, char **words, GError **error)
             error))
         return false;
     const HkArguments *arguments = &run->arguments;
-    if (run->command ? run->from != NULL : !run->from && !run->likwid)
+    if (run->command ? run->from != nullptr : !run->from && !run->likwid)
         return hk_fail(error, "habakkuk",
                        "give either a command after --, or --from; try habakkuk run -- ./program");
     if (run->sample < 0)
@@ -83,7 +83,7 @@ static bool load_named_machine(Run *run, GError **error)
 {
     HkMachine *machine = hk_machine_load(run->arguments.machine, error);
     *(machine && machine->gpu.multiprocessors ? &run->gpu : &run->cpu) = machine;
-    return machine != NULL;
+    return machine != nullptr;
 }
 
 /* All that can be wrong with the options is found before the program runs. */
@@ -97,7 +97,7 @@ static bool prepare(Run *run, GError **error)
             return hk_fail(error, *path, "it is the file that --likwid reads; write to another name");
     for (char **input = arguments->inputs; input && *input; input++) {
         bool is_folder = g_file_test(*input, G_FILE_TEST_IS_DIR);
-        g_autofree char *text = is_folder ? NULL : hk_source_read(*input, &(size_t){0}, error);
+        g_autofree char *text = is_folder ? nullptr : hk_source_read(*input, &(size_t){}, error);
         if ((!is_folder && !text) || !hk_sources_add(run->paths, run->headers, *input, error))
             return false;
     }
@@ -109,7 +109,7 @@ static bool prepare(Run *run, GError **error)
     return !arguments->machine || load_named_machine(run, error);
 }
 
-static char *gpu_library(void)
+static char *gpu_library()
 {
     return hk_child_beside("../lib/libhabakkuk-gpu.so");
 }
@@ -122,7 +122,7 @@ static bool run_command(Run *run, json_t *records)
     environment = g_environ_setenv(environment, "CUDA_INJECTION64_PATH", library, TRUE);
     if (run->counters)
         environment = g_environ_setenv(environment, "HABAKKUK_COUNTERS", run->counters, TRUE);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     bool is_read =
         hk_records_of_command(records, run->command, environment, run->arguments.prints_json, &error);
     if (error)
@@ -134,7 +134,7 @@ static bool run_command(Run *run, json_t *records)
 static void find_machine(Run *run, json_t *result)
 {
     const char *device = hk_json_text_at(json_array_get(hk_json_at(result, "launches"), 0), "device");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     bool is_mixed = false;
     HK_JSON_EACH (launch, hk_json_at(result, "launches"))
         is_mixed |= strcmp(hk_json_text_at(launch, "device"), device) != 0;
@@ -155,12 +155,12 @@ static void join_sources(Run *run, json_t *result)
 {
     for (guint i = 0; run->gpu && i < run->paths->len; i++) {
         const char *path = run->paths->pdata[i];
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_autoptr(GPtrArray) flags = hk_flags_for(&run->arguments, run->database, path);
         g_autoptr(HkUnit) unit =
             !hk_fortran_is_source(path)
                 ? hk_c_read(path, (const char *const *)flags->pdata, run->headers, &error)
-                : NULL;
+                : nullptr;
         if (error)
             complain(run, &error);
         if (!unit)
@@ -191,9 +191,9 @@ static void explain_gaps(json_t *result)
 /* The roofs are those of one rank, on the most cores that a region used. */
 static void place_regions(Run *run, json_t *result, const char *machine_key)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(GPtrArray) guessed = g_ptr_array_new_with_free_func(g_free);
-    if (!run->cpu && !(run->cpu = hk_machine_load(NULL, &error))) {
+    if (!run->cpu && !(run->cpu = hk_machine_load(nullptr, &error))) {
         complain(run, &error);
         return;
     }
@@ -217,8 +217,8 @@ static bool holds_cuda(const char *word)
     g_autofree char *path = strchr(word, '/') ? g_strdup(word) : g_find_program_in_path(word);
     bool is_program =
         path && g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
-    g_autoptr(GMappedFile) file = is_program ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    for (const char *const *sign = (const char *const[]){".nv_fatbin", "libcudart.so", NULL};
+    g_autoptr(GMappedFile) file = is_program ? g_mapped_file_new(path, FALSE, nullptr) : nullptr;
+    for (const char *const *sign = (const char *const[]){".nv_fatbin", "libcudart.so", nullptr};
          file && g_mapped_file_get_length(file) > 0 && *sign; sign++)
         if (memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), *sign, strlen(*sign)))
             return true;
@@ -228,7 +228,7 @@ static bool holds_cuda(const char *word)
 /* Whether the options, the source or the program itself say that it uses a GPU. */
 static bool expects_launches(const Run *run)
 {
-    bool expects = run->gpu != NULL;
+    bool expects = run->gpu != nullptr;
     for (char **input = run->arguments.inputs; input && *input; input++)
         expects |= g_str_has_suffix(*input, ".cu");
     for (char **word = run->command; word && *word; word++)
@@ -254,7 +254,7 @@ static void explain_absence(const Run *run, json_t *result, bool has_regions)
 
 static json_t *result_of(Run *run, const json_t *records)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     json_t *result = hk_result_new(json_null()), *notes = hk_json_set(result, "notes", json_array());
     hk_launches_add(result, records);
     bool has_launches = json_array_size(hk_json_at(result, "launches")) > 0,
@@ -280,7 +280,7 @@ static void report(Run *run, const json_t *records)
     json_auto_t *result = result_of(run, records);
     g_autofree char *text = arguments->prints_json ? hk_result_text(result) : hk_report_run(result);
     (void)fputs(text, stdout);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     for (int is_graph = 0; is_graph < 2 && hk_is_run(result); is_graph++)
         for (char **path = is_graph ? arguments->graphs : arguments->outputs; path && *path; path++)
             if (!hk_report_write(result, *path, is_graph, &error))
@@ -291,7 +291,7 @@ int hk_command_run(char **words)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(HkHeaders) headers = hk_headers_new();
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     json_auto_t *records = json_array();
     Run run = {.sample = 2, .paths = paths, .headers = headers};
     bool has_records =

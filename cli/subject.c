@@ -34,14 +34,14 @@ bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTabl
 
 void hk_subject_clear(HkSubject *subject)
 {
-    hk_subject_use_compiler(subject, NULL);
+    hk_subject_use_compiler(subject, nullptr);
     g_clear_pointer(&subject->unit, hk_unit_free);
     g_clear_pointer(&subject->library, hk_fortran_library_free);
 }
 
 static bool computes(HkProgram *program, const HkFunction *function)
 {
-    HkList kernels = {0}, skipped = {0};
+    HkList kernels = {}, skipped = {};
     if (function->why_unread || function->why_uncallable || strcmp(function->name, "main") == 0)
         return false;
     HkSizes sizes = hk_program_sizes(program, function);
@@ -55,8 +55,8 @@ static bool computes(HkProgram *program, const HkFunction *function)
 HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GError **error)
 {
     HkArena *arena = subject->unit->arena;
-    HkList picked = {0}, names = {0};
-    g_autoptr(HkProgram) program = hk_program_new(subject->unit, &(HkOptions){0});
+    HkList picked = {}, names = {};
+    g_autoptr(HkProgram) program = hk_program_new(subject->unit, &(HkOptions){});
     HK_EACH (const HkFunction, function, subject->unit->functions) {
         if (function->is_reported)
             hk_list_add(arena, &names, function->name);
@@ -64,7 +64,7 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
             (request->functions || request->line || computes(program, function)))
             hk_list_add(arena, &picked, function);
     }
-    const char *lacking = NULL;
+    const char *lacking = nullptr;
     for (const char *const *wanted = request->functions; wanted && *wanted; wanted++) {
         bool is_found = false;
         HK_EACH (const HkFunction, function, picked)
@@ -79,7 +79,7 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
                             : "no function that a driver can call holds a kernel",
             names.count ? "give --function one of " : "the source defines none",
             hk_list_join(arena, &names, "and", 20));
-    return (HkList){0};
+    return (HkList){};
 }
 
 HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function, const HkOptions *options,
@@ -87,12 +87,12 @@ HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function
 {
     if (function->why_unread) {
         hk_inputs_fail(&(HkEntry){function}, error, "%s", function->why_unread);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(HkProgram) program = hk_program_new(subject->unit, options);
     HkSizes sizes = hk_program_sizes(program, function);
     HkEntry entry = hk_entry_for(&sizes);
-    HkList passed = {0};
+    HkList passed = {};
     HK_EACH (const HkSetting, setting, sizes.passed)
         if (entry.function == function)
             hk_list_add(function->arena, &passed, hk_arena_copy(function->arena, setting, sizeof *setting));
@@ -124,8 +124,8 @@ HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int th
     bool uses_openmp = threads > 1 || (inputs->has_directives && !subject->setup.has_own_flags);
     HkHarness **harness = &subject->harnesses[uses_openmp];
     if (!*harness && !(*harness = hk_harness_new(&subject->setup, uses_openmp, error)))
-        return NULL;
-    HkList met = {0}, paths = {0};
+        return nullptr;
+    HkList met = {}, paths = {};
     for (char **other = subject->others; other && *other; other++)
         hk_list_add_text(subject->unit->arena, &paths, *other);
     add_callees(subject, &inputs->entry->function->body, &met, &paths);

@@ -7,9 +7,9 @@
 #include <math.h>
 
 /* Of the time that the model expects a call to take, before it is taken to hang. */
-#define PATIENCE 100.0
-#define LEAST_TIMEOUT_SECONDS 10.0
-#define CEILING_SLACK 1.03
+constexpr double PATIENCE = 100.0;
+constexpr double LEAST_TIMEOUT_SECONDS = 10.0;
+constexpr double CEILING_SLACK = 1.03;
 
 typedef struct {
     const HkTiming *timing;
@@ -41,7 +41,7 @@ static json_t *describe(const Trial *trial, HkRun run, double seconds, json_t *d
 {
     const HkFunction *callee = trial->inputs->entry->callee;
     HkSizes sizes = model_sizes(trial);
-    HkList kernels = {0}, skipped = {0};
+    HkList kernels = {}, skipped = {};
     if (sizes.flow->body->children.count > 0)
         hk_find_all_kernels(&sizes, &kernels);
     else
@@ -66,7 +66,7 @@ static json_t *describe(const Trial *trial, HkRun run, double seconds, json_t *d
                         seconds,     !reason,   "bench"};
     hk_json_set_number(entry, "flops", call.flops);
     hk_json_set_number(entry, "written_flops", is_counted ? round(totals.written_flops) : NAN);
-    hk_json_set_number(entry, "iterations", hk_call_sum(&call, NULL));
+    hk_json_set_number(entry, "iterations", hk_call_sum(&call, nullptr));
     hk_json_set(entry, "bytes", hk_call_bytes(&call));
     hk_json_set_text(entry, "reason", reason ? reason : totals.why_unknown);
     hk_call_place(&call, entry);
@@ -94,12 +94,12 @@ static HkPlan first_plan(const Trial *trial)
 
 static void count_frequencies(Trial *trial)
 {
-    HkList pairs = {0};
+    HkList pairs = {};
     HkPlan plan = trial->plan;
     plan.only_counts = true, plan.threads = plan.copies = 1, plan.flush_bytes = 0;
     plan.longest_call_seconds *= 3;
-    const char *program = hk_harness_build_counting(trial->timing->harness, trial->inputs, &pairs, NULL);
-    json_auto_t *record = program ? hk_driver_run(program, trial->inputs, plan, NULL) : NULL;
+    const char *program = hk_harness_build_counting(trial->timing->harness, trial->inputs, &pairs, nullptr);
+    json_auto_t *record = program ? hk_driver_run(program, trial->inputs, plan, nullptr) : nullptr;
     if (record)
         hk_record_counts(record, trial->inputs, &pairs, &trial->options);
     else
@@ -131,7 +131,7 @@ static json_t *scale(const Trial *trial, const json_t *whole, GError **error)
         json_auto_t *record = *varied < most ? hk_driver_run(trial->program, trial->inputs, plan, error)
                                              : json_incref((json_t *)whole);
         if (!record)
-            return NULL;
+            return nullptr;
         double seconds = time_of(record, &trial->plan);
         json_auto_t *kernels = json_array(), *model = describe(trial, run, seconds, kernels);
         json_t *step =
@@ -240,7 +240,7 @@ bool hk_timing_add(const HkTiming *timing, HkInputs *inputs, json_t *result, GEr
     json_auto_t *kernels = json_array(),
                 *record = (trial.program = hk_harness_build(timing->harness, inputs, error))
                               ? hk_driver_run(trial.program, inputs, trial.plan, error)
-                              : NULL;
+                              : nullptr;
     if (!record)
         return false;
     trial.plan.scheme = (int)hk_json_number_at(record, "scheme");

@@ -23,4 +23,4 @@ endif()
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(Libclang
   REQUIRED_VARS Libclang_LIBRARY Libclang_INCLUDE_DIR Libclang_RESOURCE_DIR Libclang_IS_17_OR_LATER
-  REASON_FAILURE_MESSAGE "Install libclang-19-dev, or name a libclang of 17 or later with -DLibclang_ROOT=PREFIX.")
+  REASON_FAILURE_MESSAGE "Install libclang-22-dev, or name a libclang of 17 or later with -DLibclang_ROOT=PREFIX.")

@@ -2,7 +2,7 @@
 # pins by version and hash. pip fetches them, unless HABAKKUK_PACKAGES already holds them.
 set(HABAKKUK_PACKAGES "${PROJECT_BINARY_DIR}/packages" CACHE PATH "The folder of tree-sitter's two source archives")
 set(pins "${CMAKE_CURRENT_LIST_DIR}/tree-sitter.txt")
-set(runtime tree-sitter-0.25.2)
+set(runtime tree_sitter-0.27.0)
 set(grammar tree_sitter_fortran-0.6.0)
 set(unpacked "${PROJECT_BINARY_DIR}/unpacked")
 

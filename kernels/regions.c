@@ -10,7 +10,7 @@ static void step(int n, double *a, double *b, const double *c)
 {
     HK_REGION_BEGIN("step");
     HK_REGION_BEGIN("jacobi");
-    jacobi(n, n, (double(*)[n])b, (const double(*)[n])a);
+    jacobi(n, n, (double (*)[n])b, (const double (*)[n])a);
     HK_REGION_END("jacobi", (long)(n - 2) * (n - 2));
     HK_REGION_BEGIN("triad");
     triad((long)n * n, a, b, c, 0.5);

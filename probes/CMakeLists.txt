@@ -1,5 +1,5 @@
 # The code that measures. It also builds by itself, with only a C compiler and hwloc: cmake -S probes -B build
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(HabakkukProbes LANGUAGES C)
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)

@@ -118,7 +118,7 @@ static const char *conclusion(const json_t *result)
 
 static char *as_text(const json_t *result)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     HK_JSON_EACH (finding, hk_json_at(result, "findings"))
         if (is_worth_saying(finding))
             g_string_append_printf(text, "%s\n",
@@ -130,7 +130,7 @@ static char *as_text(const json_t *result)
 
 static char *as_markdown(const json_t *result)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     int rows = 0, left_out = 0;
     g_string_append_printf(text, "### Habakkuk\n\n**%s**\n", hk_words_markdown(conclusion(result)));
     HK_JSON_EACH (finding, hk_json_at(result, "findings")) {
@@ -191,7 +191,7 @@ static char *as_junit(const json_t *result)
 
 static const char *percent_encoded(const char *text, const char *special)
 {
-    g_autoptr(GString) own = g_string_new(NULL);
+    g_autoptr(GString) own = g_string_new(nullptr);
     for (; *text; text++)
         g_string_append_printf(own, strchr(special, *text) ? "%%%02X" : "%c", *text);
     return hk_words("%s", own->str);
@@ -201,7 +201,7 @@ static const char *percent_encoded(const char *text, const char *special)
 static char *as_annotations(const json_t *result)
 {
     static const char in_message[] = "%\r\n", in_property[] = "%\r\n:,";
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     HK_JSON_EACH (finding, hk_json_at(result, "findings")) {
         HkOutcome verdict = hk_finding_verdict(finding);
         if (!is_worth_saying(finding))
@@ -228,7 +228,7 @@ static const HkFindingsFormat formats[] = {{"text", ".txt", as_text},
                                            {"markdown", ".md", as_markdown},
                                            {"junit", ".xml", as_junit},
                                            {"json", ".json", hk_result_text},
-                                           {"github", NULL, as_annotations}};
+                                           {"github", nullptr, as_annotations}};
 
 const HkFindingsFormat *hk_findings_format(const char *name, GError **error)
 {
@@ -236,7 +236,7 @@ const HkFindingsFormat *hk_findings_format(const char *name, GError **error)
         if (g_ascii_strcasecmp(name, formats[i].name) == 0)
             return &formats[i];
     hk_fail(error, "habakkuk", "there is no --format %s; pick text, markdown, junit, json or github", name);
-    return NULL;
+    return nullptr;
 }
 
 const HkFindingsFormat *hk_findings_format_of(const char *path, GError **error)
@@ -246,5 +246,5 @@ const HkFindingsFormat *hk_findings_format_of(const char *path, GError **error)
             return &formats[i];
     hk_fail(error, path,
             "a check cannot write this kind of file; end the name in one of .txt .md .xml .json");
-    return NULL;
+    return nullptr;
 }

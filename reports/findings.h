@@ -8,7 +8,7 @@ typedef struct {
     char *(*render)(const json_t *result); /* to be freed with g_free */
 } HkFindingsFormat;
 
-/* By its name, or by the extension of a path; NULL if there is none. */
+/* By its name, or by the extension of a path; nullptr if there is none. */
 const HkFindingsFormat *hk_findings_format(const char *name, GError **error);
 const HkFindingsFormat *hk_findings_format_of(const char *path, GError **error);
 

@@ -52,41 +52,42 @@ const char *hk_plot_machine_name(const json_t *machine)
 
 static bool run_in(const char *folder, const char *script, const char *path, GError **error)
 {
-    g_autofree char *script_path = g_build_filename(folder, "plot.gp", NULL), *complaint = NULL;
-    g_autoptr(GError) cause = NULL;
-    const char *argv[] = {"gnuplot", "--default-settings", "plot.gp", NULL};
+    g_autofree char *script_path = g_build_filename(folder, "plot.gp", nullptr), *complaint = nullptr;
+    g_autoptr(GError) cause = nullptr;
+    const char *argv[] = {"gnuplot", "--default-settings", "plot.gp", nullptr};
     int status = 0;
     if (!g_file_set_contents_full(script_path, script, -1, G_FILE_SET_CONTENTS_NONE, 0600, &cause))
         return hk_fail(error, path, "%s; set TMPDIR to a folder that you may write to", cause->message);
-    bool has_run = g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
-                                NULL, NULL, NULL, &complaint, &status, NULL);
+    bool has_run =
+        g_spawn_sync(folder, (char **)argv, nullptr, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
+                     nullptr, nullptr, nullptr, &complaint, &status, nullptr);
     (void)g_remove(script_path);
     if (!has_run)
         return hk_fail(error, path,
                        "gnuplot is needed to draw it and was not found; install gnuplot-nox, or write a .gp "
                        "file and draw it elsewhere");
-    return g_spawn_check_wait_status(status, NULL) ||
+    return g_spawn_check_wait_status(status, nullptr) ||
            hk_fail(error, path, "gnuplot failed (%s); it must be 5.2 or later, with its cairo terminals",
                    hk_words_plain(g_strstrip(complaint)));
 }
 
 static GBytes *draw(const char *script, const char *path, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     g_autofree char *folder = g_dir_make_tmp("habakkuk-XXXXXX", &cause);
     if (!folder) {
         hk_fail(error, path, "%s; set TMPDIR to a folder that you may write to", cause->message);
-        return NULL;
+        return nullptr;
     }
-    g_autofree char *picture = g_build_filename(folder, "picture", NULL);
-    char *data = NULL;
+    g_autofree char *picture = g_build_filename(folder, "picture", nullptr);
+    char *data = nullptr;
     size_t size = 0;
     bool is_drawn = run_in(folder, script, path, error) &&
-                    (g_file_get_contents(picture, &data, &size, NULL) ||
+                    (g_file_get_contents(picture, &data, &size, nullptr) ||
                      hk_fail(error, path, "gnuplot drew nothing; check its installation"));
     (void)g_remove(picture);
     (void)g_rmdir(folder);
-    return is_drawn ? g_bytes_new_take(data, size) : NULL;
+    return is_drawn ? g_bytes_new_take(data, size) : nullptr;
 }
 
 GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
@@ -96,7 +97,7 @@ GBytes *hk_gnuplot_render(const char *data, const char *template, const char *fo
         {"svg", "svg size 1000,660 font 'sans-serif,13' background 'white'"},
         {"png", "pngcairo size 1200,780 font 'sans,12'"},
         {"pdf", "pdfcairo size 10in,6.5in font 'sans,14'"}};
-    g_autoptr(GString) script = g_string_new(NULL);
+    g_autoptr(GString) script = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(terminals); i++)
         if (strcmp(terminals[i][0], format) == 0)
             g_string_append_printf(script, "set terminal %s\nset output 'picture'\n", terminals[i][1]);
@@ -111,9 +112,9 @@ GBytes *hk_report_plot(const json_t *result, const char *format, const char *pat
 {
     if (!hk_json_at(result, "machine")) {
         hk_fail(error, path, "a roofline needs a machine file; name one with --machine");
-        return NULL;
+        return nullptr;
     }
-    g_autoptr(GString) script = g_string_new(NULL);
+    g_autoptr(GString) script = g_string_new(nullptr);
     bool is_sweep = hk_swept_name(result) && json_array_size(hk_json_at(result, "kernels")) > 0;
     const char *template = (is_sweep ? hk_plot_sweep : hk_plot_roofline)(script, result);
     return hk_gnuplot_render(script->str, template, format, path, error);

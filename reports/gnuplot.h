@@ -16,7 +16,7 @@ const char *hk_gnuplot_literal(double value);
 GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
                           GError **error);
 
-/* What a title calls a machine, which may be NULL. */
+/* What a title calls a machine, which may be nullptr. */
 const char *hk_plot_machine_name(const json_t *machine);
 
 /* Each appends a plot's data and returns the path of its template. */

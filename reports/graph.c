@@ -13,7 +13,7 @@ static const struct {
 } styles[] = {
     {"load", "box", "#d6e8f7"},          {"store", "box", "#c9e9cf"},   {"register", "box", "#eeeeee"},
     {"invariant", "plaintext", "white"}, {"div", "ellipse", "#fbd9b0"}, {"sqrt", "ellipse", "#fbd9b0"},
-    {"fused", "ellipse", "#f4eefa"},     {"fma", "ellipse", "#e2d4f0"}, {NULL, "ellipse", "white"}};
+    {"fused", "ellipse", "#f4eefa"},     {"fma", "ellipse", "#e2d4f0"}, {nullptr, "ellipse", "white"}};
 
 static void set(void *object, const char *name, const char *value)
 {
@@ -59,7 +59,7 @@ static void add_node(Agraph_t *cluster, size_t kernel, const json_t *nodes, size
     if (is_critical)
         mark_critical(own);
     HK_JSON_EACH (input, hk_json_at(node, "inputs")) {
-        Agedge_t *edge = agedge(cluster, node_at(cluster, kernel, json_number_value(input)), own, NULL, 1);
+        Agedge_t *edge = agedge(cluster, node_at(cluster, kernel, json_number_value(input)), own, nullptr, 1);
         if (is_critical &&
             json_is_true(hk_json_at(json_array_get(nodes, (size_t)json_integer_value(input)), "critical")))
             mark_critical(edge);
@@ -77,7 +77,7 @@ static void add_kernel(Agraph_t *graph, const json_t *kernel, size_t index)
         add_node(cluster, index, nodes, i);
     HK_JSON_EACH (carry, hk_json_at(kernel, "dag.carries")) {
         Agedge_t *edge = agedge(cluster, node_at(cluster, index, hk_json_number_at(carry, "from")),
-                                node_at(cluster, index, hk_json_number_at(carry, "to")), NULL, 1);
+                                node_at(cluster, index, hk_json_number_at(carry, "to")), nullptr, 1);
         set(edge, "style", "dashed");
         set(edge, "constraint", "false");
         set(edge, "xlabel", hk_words("%.0f later", hk_json_number_at(carry, "distance")));
@@ -94,7 +94,7 @@ static Agraph_t *new_graph(const json_t *result)
         {AGNODE, "fontname", "sans-serif"}, {AGNODE, "fontsize", "11"},  {AGNODE, "style", "filled"},
         {AGNODE, "margin", "0.06,0.03"},    {AGNODE, "height", "0.3"},   {AGEDGE, "fontname", "sans-serif"},
         {AGEDGE, "fontsize", "9"},          {AGEDGE, "color", "#555555"}};
-    Agraph_t *graph = agopen("dag", Agdirected, NULL);
+    Agraph_t *graph = agopen("dag", Agdirected, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         agattr(graph, defaults[i].kind, (char *)defaults[i].name, (char *)defaults[i].value);
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
@@ -117,7 +117,7 @@ static bool draw(Agraph_t *graph, const char *format, FILE *stream)
 GBytes *hk_report_graph(const json_t *result, const char *format, const char *path, GError **error)
 {
     Agraph_t *graph = new_graph(result);
-    char *data = NULL;
+    char *data = nullptr;
     size_t size = 0;
     FILE *stream = open_memstream(&data, &size);
     bool is_done;
@@ -137,5 +137,5 @@ GBytes *hk_report_graph(const json_t *result, const char *format, const char *pa
         (void)fclose(stream);
     agclose(graph);
     g_autoptr(GBytes) bytes = g_bytes_new_with_free_func(data, size, free, data);
-    return is_done ? g_steal_pointer(&bytes) : NULL;
+    return is_done ? g_steal_pointer(&bytes) : nullptr;
 }

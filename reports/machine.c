@@ -7,7 +7,7 @@
 
 typedef struct {
     GString *text;
-    const char *all; /* the key for every core; NULL if there is one */
+    const char *all; /* the key for every core; nullptr if there is one */
     const json_t *likwid;
 } Page;
 
@@ -93,7 +93,7 @@ static void add_notes(GString *text, const json_t *machine)
         adding = json_is_true(hk_json_at(level, "overlaps"))
                      ? adding
                      : hk_words("%s%s%s", adding, *adding ? ", " : "", hk_json_text_at(level, "name"));
-        has_victim |= hk_json_at(level, "victim") != NULL;
+        has_victim |= hk_json_at(level, "victim") != nullptr;
     }
     hk_text_row(
         text, "Bytes",
@@ -108,7 +108,7 @@ static void add_notes(GString *text, const json_t *machine)
 char *hk_report_machine(const json_t *machine, const json_t *likwid)
 {
     double cores = hk_json_number_at(machine, "cores");
-    Page page = {g_string_new(NULL), cores > 1 ? hk_words("%.0f", cores) : NULL, likwid};
+    Page page = {g_string_new(nullptr), cores > 1 ? hk_words("%.0f", cores) : nullptr, likwid};
     g_string_append_printf(page.text, "%s, at %s GHz\n\n",
                            hk_words_plain(hk_json_text_at(machine, "description")),
                            hk_words_figure(hk_json_number_at(machine, "clock_ghz")));

@@ -29,7 +29,7 @@ static const Format formats[] = {
 static const Format *format_of(const char *path, bool is_graph, GError **error)
 {
     const char *dot = strrchr(path, '.');
-    g_autoptr(GString) known = g_string_new(NULL);
+    g_autoptr(GString) known = g_string_new(nullptr);
     for (const Format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
         if (format->is_graph != is_graph)
             continue;
@@ -39,7 +39,7 @@ static const Format *format_of(const char *path, bool is_graph, GError **error)
     }
     hk_fail(error, path, "%s cannot write this kind of file; end the name in one of%s",
             is_graph ? "--dag" : "-o", known->str);
-    return NULL;
+    return nullptr;
 }
 
 bool hk_report_check_path(const char *path, bool is_graph, GError **error)
@@ -61,7 +61,7 @@ bool hk_report_check_writable(const char *path, GError **error)
 
 bool hk_report_save(const char *path, const char *data, size_t size_bytes, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     return g_file_set_contents_full(path, data, (gssize)size_bytes,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666,
                                     &cause) ||
@@ -71,7 +71,7 @@ bool hk_report_save(const char *path, const char *data, size_t size_bytes, GErro
 bool hk_report_write(const json_t *result, const char *path, bool is_graph, GError **error)
 {
     const Format *format = format_of(path, is_graph, error);
-    g_autoptr(GBytes) bytes = format ? format->render(result, format->extension, path, error) : NULL;
+    g_autoptr(GBytes) bytes = format ? format->render(result, format->extension, path, error) : nullptr;
     hk_words_forget();
-    return bytes && hk_report_save(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    return bytes && hk_report_save(path, g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), error);
 }

@@ -97,7 +97,7 @@ static void mark_kernels(json_t *marks, Extent *extent, const GPtrArray *kernels
 {
     for (int is_measured = 1; is_measured >= 0; is_measured--)
         for (guint i = 0; i < kernels->len; i++)
-            if ((hk_json_at(kernels->pdata[i], "measured") != NULL) == is_measured)
+            if ((hk_json_at(kernels->pdata[i], "measured") != nullptr) == is_measured)
                 mark_kernel(marks, extent, kernels->pdata[i], levels);
 }
 
@@ -112,7 +112,7 @@ static void mark_run(json_t *marks, Extent *extent, const json_t *result, bool h
                           hue_of(host ? host : levels, hk_json_text_at(region, "measured.gbps_level")),
                       hk_words("%s%s", hk_region_title(region),
                                json_is_true(hk_json_at(region, "source.has_branches")) ? " (at most)" : ""));
-    HK_JSON_EACH (function, has_functions ? hk_json_at(result, "functions") : NULL)
+    HK_JSON_EACH (function, has_functions ? hk_json_at(result, "functions") : nullptr)
         mark_numbered(marks, extent, function, hk_json_number_at(function, "measured.intensity"),
                       hue_of(levels, hk_json_text_at(function, "measured.gbps_level")),
                       hk_timed_title(result, function));
@@ -136,7 +136,7 @@ static void place_labels(json_t *ceilings, double peak, double spacing)
 {
     double above = peak;
     for (size_t placed = 0; placed < json_array_size(ceilings); placed++) {
-        json_t *highest = NULL;
+        json_t *highest = nullptr;
         HK_JSON_EACH (ceiling, ceilings)
             if (!hk_json_at(ceiling, "ceiling_label_at") &&
                 (!highest || hk_json_number_at(ceiling, "ceiling") > hk_json_number_at(highest, "ceiling")))
@@ -230,11 +230,11 @@ static const char *title_of(const json_t *result, const json_t *lone, const json
 /* Whether the higher peak is needed. A region's kernels are the host's, and the rest the machine's. */
 static bool has_single_precision(const json_t *result, bool is_host)
 {
-    bool has_host = hk_json_at(result, "host") != NULL, is_single = false;
+    bool has_host = hk_json_at(result, "host") != nullptr, is_single = false;
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
-        if (!has_host || (hk_json_at(kernel, "region") != NULL) == is_host)
+        if (!has_host || (hk_json_at(kernel, "region") != nullptr) == is_host)
             is_single |= strcmp(hk_json_text_at(kernel, "precision"), "fp64") != 0;
-    HK_JSON_EACH (launch, is_host ? NULL : hk_json_at(result, "launches"))
+    HK_JSON_EACH (launch, is_host ? nullptr : hk_json_at(result, "launches"))
         is_single |=
             hk_json_number_at(launch, "counted.flops.fp32") > hk_json_number_at(launch, "counted.flops.fp64");
     return is_single;
@@ -289,7 +289,8 @@ const char *hk_plot_roofline(GString *script, const json_t *result)
     bool has_functions = hk_is_bench(result) && json_array_size(hk_json_at(result, "kernels")) > 1;
     g_autoptr(GPtrArray) kernels =
         hk_is_run(result) || has_functions ? g_ptr_array_new() : hk_rank_kernels(result);
-    const json_t *lone = kernels->len == 1 && hk_json_at(kernels->pdata[0], "ops") ? kernels->pdata[0] : NULL;
+    const json_t *lone =
+        kernels->len == 1 && hk_json_at(kernels->pdata[0], "ops") ? kernels->pdata[0] : nullptr;
     json_auto_t *roofs = json_array(), *peaks = json_array(), *marks = json_array();
     double peak = add_roofs(roofs, peaks, machine, has_single_precision(result, false), host ? "GPU " : "");
     Extent extent = {

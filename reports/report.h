@@ -6,7 +6,8 @@
 /* text.c: the report for a terminal. Free it with g_free. */
 char *hk_report_text(const json_t *result);
 
-/* machine.c: the same for a measured machine file, with the rows of hk_likwid_figures unless those are NULL.
+/* machine.c: the same for a measured machine file, with the rows of hk_likwid_figures unless those are
+ * nullptr.
  */
 char *hk_report_machine(const json_t *machine, const json_t *likwid);
 
@@ -53,7 +54,7 @@ const char *hk_words_plain(const char *text);
 /* The same, and with no character that Markdown would act on. */
 const char *hk_words_markdown(const char *text);
 const char *hk_words(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void hk_words_forget(void);
+void hk_words_forget();
 
 /* ranking.c */
 /* The kernels, first by the time that a profile says could be saved, then by the time that they take in a
@@ -61,7 +62,7 @@ void hk_words_forget(void);
 GPtrArray *hk_rank_kernels(const json_t *result);
 /* Whether it has regions or launches, which then stand for its kernels in tables and plots. */
 bool hk_is_run(const json_t *result);
-/* The name of the size that a result sweeps, or NULL. */
+/* The name of the size that a result sweeps, or nullptr. */
 const char *hk_swept_name(const json_t *result);
 /* A kernel as "function, file:line". */
 const char *hk_kernel_title(const json_t *kernel);

@@ -24,7 +24,7 @@ static void add_steps(json_t *steps, const json_t *before, const json_t *after, 
                     continue;
                 const char *condition = hk_json_text_at(level, "while"), *start = hk_words("%s <= ", name);
                 double limit = g_str_has_prefix(condition, start)
-                                   ? g_ascii_strtod(condition + strlen(start), NULL)
+                                   ? g_ascii_strtod(condition + strlen(start), nullptr)
                                    : sqrt(from * to);
                 hk_json_add(steps, json_pack("{sf ss}", "step_at", CLAMP(limit, from, to), "step_name",
                                              hk_words("%s in %s", hk_json_text_at(reuse, "keeps"),
@@ -39,7 +39,7 @@ static void append_rates(GString *script, const json_t *entry, const char *name,
         {"ceiling.seconds_per_iteration", "prediction.seconds_per_iteration",
          "measured.seconds_per_iteration"},
         {"ceiling.seconds", "prediction.seconds", "measured.seconds_per_call"}};
-    bool is_call = hk_json_at(entry, "seconds") != NULL;
+    bool is_call = hk_json_at(entry, "seconds") != nullptr;
     double work = 1e-9 * (has_flops ? hk_json_number_at(entry, "flops")
                           : is_call ? hk_json_number_at(entry, "iterations")
                                     : 1);

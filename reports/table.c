@@ -22,7 +22,7 @@ static const char *const kernel_columns[] = {"file",
                                              "prediction.seconds_per_iteration",
                                              "conditions.set",
                                              "assumptions",
-                                             NULL};
+                                             nullptr};
 static const char *const launch_columns[] = {"function",
                                              "count",
                                              "grid",
@@ -44,7 +44,7 @@ static const char *const launch_columns[] = {"function",
                                              "ceiling.seconds",
                                              "ceiling.bound",
                                              "ceiling.from",
-                                             NULL};
+                                             nullptr};
 
 static const char *const function_columns[] = {"file",
                                                "name",
@@ -76,7 +76,7 @@ static const char *const function_columns[] = {"file",
                                                "ceiling.bound",
                                                "warnings",
                                                "reason",
-                                               NULL};
+                                               nullptr};
 static const char *const region_columns[] = {"name",
                                              "parent",
                                              "calls",
@@ -109,7 +109,7 @@ static const char *const region_columns[] = {"name",
                                              "ceiling.bound",
                                              "source.assumptions",
                                              "reason",
-                                             NULL};
+                                             nullptr};
 
 /* Lists and tables within a cell are joined by semicolons. */
 static const char *cell_text(const json_t *value)
@@ -156,11 +156,11 @@ static void append_row(GString *text, const char *const *columns, const json_t *
 static void add_columns(GPtrArray *columns, const char *const *names)
 {
     for (; *names; names++)
-        if (!g_ptr_array_find_with_equal_func(columns, *names, g_str_equal, NULL))
+        if (!g_ptr_array_find_with_equal_func(columns, *names, g_str_equal, nullptr))
             g_ptr_array_add(columns, (char *)*names);
 }
 
-/* The columns of each kind of row that there is, ending in NULL. */
+/* The columns of each kind of row that there is, ending in nullptr. */
 static GPtrArray *columns_for(const json_t *result)
 {
     GPtrArray *columns = g_ptr_array_new();
@@ -170,7 +170,7 @@ static GPtrArray *columns_for(const json_t *result)
         add_columns(columns, launch_columns);
     if (columns->len == 0)
         add_columns(columns, hk_is_bench(result) ? function_columns : kernel_columns);
-    g_ptr_array_add(columns, NULL);
+    g_ptr_array_add(columns, nullptr);
     return columns;
 }
 
@@ -180,13 +180,14 @@ GBytes *hk_report_table(const json_t *result, const char *format, const char *pa
     bool is_csv = strcmp(format, "csv") == 0;
     g_autoptr(GPtrArray) names = columns_for(result);
     const char *const *columns = (const char *const *)names->pdata;
-    GString *text = g_string_new(NULL);
-    append_row(text, columns, NULL, is_csv);
+    GString *text = g_string_new(nullptr);
+    append_row(text, columns, nullptr, is_csv);
     for (size_t i = 0; !is_csv && columns[i]; i++)
         g_string_append(text, columns[i + 1] ? "|---" : "|---|\n");
     for (const char *const *list =
-             hk_is_run(result) ? (const char *const[]){"regions", "launches", NULL}
-                               : (const char *const[]){hk_is_bench(result) ? "functions" : "kernels", NULL};
+             hk_is_run(result)
+                 ? (const char *const[]){"regions", "launches", nullptr}
+                 : (const char *const[]){hk_is_bench(result) ? "functions" : "kernels", nullptr};
          *list; list++)
         HK_JSON_EACH (row, hk_json_at(result, *list))
             append_row(text, columns, row, is_csv);

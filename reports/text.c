@@ -8,7 +8,7 @@ enum { MOST_KERNELS_IN_FULL = 3, COLUMNS = 7 };
 
 void hk_text_table(GString *text, const GPtrArray *cells)
 {
-    glong widths[COLUMNS] = {0};
+    glong widths[COLUMNS] = {};
     for (guint i = 0; i < cells->len; i++)
         widths[i % COLUMNS] = MAX(widths[i % COLUMNS], g_utf8_strlen(cells->pdata[i], -1));
     for (guint i = 0; i < cells->len; i++) {
@@ -104,12 +104,12 @@ static void add_ranking(GString *text, const json_t *result, const GPtrArray *ke
 static void add_skipped_counts(GString *text, const json_t *result)
 {
     g_autoptr(GRegex) particulars = g_regex_new(
-        " at (line \\d+|\\S.*:\\d+: .*)|(,? with|, those of| to|,)  \\S+\\(\\)", G_REGEX_RAW, 0, NULL);
+        " at (line \\d+|\\S.*:\\d+: .*)|(,? with|, those of| to|,)  \\S+\\(\\)", G_REGEX_RAW, 0, nullptr);
     json_auto_t *counts = json_object();
     size_t numeric = 0;
     HK_JSON_EACH (loop, hk_json_at(result, "skipped")) {
         g_autofree char *reason =
-            g_regex_replace_literal(particulars, hk_json_text_at(loop, "reason"), -1, 0, "", 0, NULL);
+            g_regex_replace_literal(particulars, hk_json_text_at(loop, "reason"), -1, 0, "", 0, nullptr);
         hk_json_set_number(counts, reason, json_number_value(json_object_get(counts, reason)) + 1);
         numeric += json_is_true(hk_json_at(loop, "numeric"));
     }
@@ -132,7 +132,7 @@ static void add_sweep(GString *text, const json_t *kernels, const char *name)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     g_autoptr(GHashTable) tables =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+        g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, (GDestroyNotify)g_ptr_array_unref);
     HK_JSON_EACH (kernel, kernels) {
         GPtrArray *cells = g_hash_table_lookup(tables, hk_json_text_at(kernel, "id"));
         if (!cells) {
@@ -193,7 +193,7 @@ void hk_text_machine(GString *text, const json_t *result)
 
 char *hk_report_text(const json_t *result)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
 
     g_autoptr(GPtrArray) kernels = hk_rank_kernels(result);
     bool is_tree = hk_json_at(result, "files"),
@@ -214,7 +214,7 @@ char *hk_report_text(const json_t *result)
         add_totals(text, result);
     if (is_tree)
         add_skipped_counts(text, result);
-    HK_JSON_EACH (loop, is_tree ? NULL : hk_json_at(result, "skipped"))
+    HK_JSON_EACH (loop, is_tree ? nullptr : hk_json_at(result, "skipped"))
         hk_text_row(text, loop_index ? "" : "Skipped",
                     hk_words("%s: %s", hk_kernel_title(loop), hk_json_text_at(loop, "reason")));
     hk_text_machine(text, result);

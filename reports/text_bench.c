@@ -176,7 +176,7 @@ static void add_table(GString *text, const json_t *result)
         if (!json_object_get(said, title) && hk_json_set(said, title, json_true())) {
             g_string_append_printf(text, "\n%s\n", title);
             hk_text_row(text, "Build", build_of(function));
-            add_scaling(text, swept ? NULL : function);
+            add_scaling(text, swept ? nullptr : function);
             add_inputs(text, function);
             add_chosen(text, function);
         }
@@ -187,12 +187,12 @@ static void add_table(GString *text, const json_t *result)
 
 bool hk_is_bench(const json_t *result)
 {
-    return hk_json_at(json_array_get(hk_json_at(result, "functions"), 0), "seconds") != NULL;
+    return hk_json_at(json_array_get(hk_json_at(result, "functions"), 0), "seconds") != nullptr;
 }
 
 char *hk_report_bench(const json_t *result)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     const json_t *functions = hk_json_at(result, "functions");
     if (json_array_size(functions) > 1) {
         add_table(text, result);

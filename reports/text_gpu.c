@@ -95,7 +95,7 @@ static void add_launch_table(GString *text, const json_t *launches)
 
 char *hk_report_launches(const json_t *result)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     const json_t *launches = hk_json_at(result, "launches");
     if (json_array_size(launches) > 0)
         add_launch_table(text, launches);
@@ -132,7 +132,7 @@ static const char *operation_words(const json_t *machine, const char *op, const 
 
 char *hk_report_gpu(const json_t *machine)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     const json_t *gpu = hk_json_at(machine, "gpu"), *gbps = hk_json_at(machine, "details.gbps");
     g_string_append_printf(text, "%s: %s multiprocessors at %s GHz\n",
                            hk_words_plain(hk_json_text_at(gpu, "device")),
@@ -142,7 +142,7 @@ char *hk_report_gpu(const json_t *machine)
                 hk_words("fp64 %s, fp32 %s GFLOP/s, without tensor cores",
                          hk_words_at(machine, "peak_gflops.fp64.1", hk_words_figure),
                          hk_words_at(machine, "peak_gflops.fp32.1", hk_words_figure)));
-    for (const char *const *op = (const char *const[]){"div", "sqrt", "exp", "trig", NULL}; *op; op++)
+    for (const char *const *op = (const char *const[]){"div", "sqrt", "exp", "trig", nullptr}; *op; op++)
         hk_text_row(text, *op,
                     hk_words("%s, %s cycles a warp", operation_words(machine, *op, "fp64"),
                              operation_words(machine, *op, "fp32")));

@@ -267,7 +267,7 @@ static void add_memory(GString *text, const json_t *kernel)
                 joined(words, "; at worst ", tally(hk_json_at(kernel, "traffic_worst"), true, true)));
     const char *patterns = "";
     int named = 0;
-    HK_JSON_EACH (array, hk_json_at(kernel, "ceiling.limits") ? NULL : hk_json_at(kernel, "arrays"))
+    HK_JSON_EACH (array, hk_json_at(kernel, "ceiling.limits") ? nullptr : hk_json_at(kernel, "arrays"))
         HK_JSON_EACH (access, hk_json_at(array, "accesses")) {
             const char *pattern = hk_json_text_at(access, "pattern"),
                        *item = hk_words("%s: %s", hk_json_text_at(access, "reference"), pattern);

@@ -122,7 +122,7 @@ static void add_counts(GString *text, const json_t *region)
 {
     const json_t *counted = hk_json_at(region, "counted"), *count;
     const char *words = "", *event, *bytes = byte_words(hk_json_at(counted, "bytes"));
-    for (const char *const *kind = (const char *const[]){"fp64", "fp32", "all", NULL}; *kind; kind++)
+    for (const char *const *kind = (const char *const[]){"fp64", "fp32", "all", nullptr}; *kind; kind++)
         if (hk_json_at(hk_json_at(counted, "flops"), *kind))
             words = joined(words,
                            hk_words("%s FLOPs in %s",
@@ -236,7 +236,7 @@ static void add_regions(GString *text, const json_t *result)
 
 char *hk_report_run(const json_t *result)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     if (json_array_size(hk_json_at(result, "regions")) > 0)
         add_regions(text, result);
     g_autofree char *launches = hk_report_launches(result);

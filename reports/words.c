@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static _Thread_local GPtrArray *kept;
+static thread_local GPtrArray *kept;
 
 static const char *keep(char *text)
 {
@@ -13,7 +13,7 @@ static const char *keep(char *text)
     return text;
 }
 
-void hk_words_forget(void)
+void hk_words_forget()
 {
     g_clear_pointer(&kept, g_ptr_array_unref);
 }
@@ -29,7 +29,7 @@ const char *hk_words(const char *format, ...)
 
 const char *hk_words_count(double count)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_printf(text, "%.0f", count);
     for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
         g_string_insert_c(text, at, ',');
@@ -54,12 +54,12 @@ static const char *with_unit(double figure, double step, const char *const *unit
 
 const char *hk_words_seconds(double seconds)
 {
-    return with_unit(seconds * 1e9, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+    return with_unit(seconds * 1e9, 1000, (const char *const[]){"ns", "us", "ms", "s", nullptr});
 }
 
 const char *hk_words_bytes(double bytes)
 {
-    return with_unit(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+    return with_unit(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", nullptr});
 }
 
 const char *hk_words_percent(double share)
@@ -90,7 +90,7 @@ const char *hk_words_plain(const char *text)
 
 const char *hk_words_markdown(const char *text)
 {
-    GString *own = g_string_new(NULL);
+    GString *own = g_string_new(nullptr);
     for (text = hk_words_plain(text); *text; text++)
         g_string_append_printf(own, "%s%c", strchr("\\`*_[]<>|&~$", *text) ? "\\" : "", *text);
     return keep(g_string_free(own, FALSE));

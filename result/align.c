@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Unrolling changes a count by less. */
-static const double MOST_DOUBLINGS = 3.5;
+constexpr double MOST_DOUBLINGS = 3.5;
 
 static bool is_counted(const HkRoutine *routine)
 {
@@ -20,7 +20,7 @@ static void count_roughly(const HkRoutine *routine)
         nest->iterations = hk_json_number_at(nest->entry, "nominal_iterations");
         nest->cycles = fmax(hk_json_number_at(nest->entry, "cycles.ports"),
                             hk_json_number_at(nest->entry, "cycles.recurrence"));
-        nest->arms = NULL;
+        nest->arms = nullptr;
     }
 }
 
@@ -77,7 +77,7 @@ static void align_pair(HkLoopNest *old, HkLoopNest *new)
     bool is_recounted = new->moved_from || counts_otherwise(old, new);
     double room = hk_json_number_at(new->entry, "working_set_bytes") /
                   hk_json_number_at(old->entry, "working_set_bytes");
-    new->may_run_more = is_recounted && !new->moved_from &&new->iterations > old->iterations;
+    new->may_run_more = is_recounted && !new->moved_from && new->iterations > old->iterations;
     old->iterations = is_recounted ? new->iterations : old->iterations;
     old->has_other_sizes = (is_recounted && fabs(log2(room)) > 1) || assumes_otherwise(old, new);
 }

@@ -12,10 +12,10 @@ json_t *hk_budgets_read(const char *path, GError **error)
 {
     json_auto_t *budgets = hk_json_read(path, error);
     g_autofree char *fault =
-        budgets ? hk_schema_check(hk_embedded_text("result/budgets.schema.json"), budgets) : NULL;
+        budgets ? hk_schema_check(hk_embedded_text("result/budgets.schema.json"), budgets) : nullptr;
     if (fault)
         hk_fail(error, path, "it is not a valid file of budgets: %s; see docs/check.md", fault);
-    return fault ? NULL : g_steal_pointer(&budgets);
+    return fault ? nullptr : g_steal_pointer(&budgets);
 }
 
 bool hk_budget_applies(const json_t *budget, HkPlace place)
@@ -90,7 +90,7 @@ void hk_budget_check(const json_t *budget, const json_t *result, bool needs_meas
         is_measured |= check_floor(least_percent, kernel, place, findings);
         found = found.file ? found : place;
     }
-    HK_JSON_EACH (function, found.file && !is_measured ? hk_json_at(result, "functions") : NULL)
+    HK_JSON_EACH (function, found.file && !is_measured ? hk_json_at(result, "functions") : nullptr)
         if (hk_budget_applies(budget, place_of(function, "name")))
             is_measured |= check_floor(least_percent, function, place_of(function, "name"), findings);
     if (!found.file)

@@ -1,9 +1,9 @@
-/* The file of sizes, tolerances and limits that a project checks in. NULL stands for an empty one. */
+/* The file of sizes, tolerances and limits that a project checks in. nullptr stands for an empty one. */
 #pragma once
 
 #include "result/findings.h"
 
-/* Valid under result/budgets.schema.json; or NULL. */
+/* Valid under result/budgets.schema.json; or nullptr. */
 json_t *hk_budgets_read(const char *path, GError **error);
 /* Whether an entry of "kernels" is for a function or a region. */
 bool hk_budget_applies(const json_t *budget, HkPlace place);

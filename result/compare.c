@@ -9,11 +9,13 @@
 
 /* Traffic at a level is taken to be at least this share of L1's, as doubling next to nothing costs nothing.
  * A loop is explained if it makes up this share of a function's growth. */
-static const double LEAST_TRAFFIC = 0.02, LEAST_BLAME = 0.1;
+constexpr double LEAST_TRAFFIC = 0.02;
+constexpr double LEAST_BLAME = 0.1;
 /* Nor does a short loop of bookkeeping matter: one that is a function's first, or misses a few lines more. */
-static const double FEWEST_CYCLES = 1000, FEWEST_MISSED_BYTES = 4096;
+constexpr double FEWEST_CYCLES = 1000;
+constexpr double FEWEST_MISSED_BYTES = 4096;
 /* The model's figures have six digits. */
-static const double ROUNDING = 2e-5;
+constexpr double ROUNDING = 2e-5;
 
 enum { LONGEST_NOTES = 150 };
 
@@ -57,7 +59,7 @@ static bool is_negligible(const Pair *pair, Figure figure)
 
 static Figure figure_through(const Pair *pair, const char *key, const HkLoopNest *nest)
 {
-    Figure figure = {key, nest ? 0 : hk_routine_cost(pair->old, key, NULL),
+    Figure figure = {key, nest ? 0 : hk_routine_cost(pair->old, key, nullptr),
                      hk_routine_cost(pair->new, key, nest)};
     g_autoptr(GPtrArray) origins = nest ? hk_nest_origins(nest) : g_ptr_array_new();
     HK_EACH_OF (const HkLoopNest, origin, origins)
@@ -79,7 +81,7 @@ static double growth_of(const HkLoopNest *nest, const char *key)
 /* A loop in the lighter arm of a branch runs too, so the costliest way through each that grew is tried. */
 static Figure worst_figure(const Pair *pair, const char *key)
 {
-    Figure worst = figure_through(pair, key, NULL);
+    Figure worst = figure_through(pair, key, nullptr);
     HK_EACH_OF (const HkLoopNest, nest, pair->new->nests)
         if (nest->item.partner && json_array_size(nest->arms) > 0 && growth_of(nest, key) > 0) {
             Figure figure = figure_through(pair, key, nest);
@@ -103,9 +105,9 @@ static bool is_price_of_fusion(const Pair *pair, guint key_index)
     const char *key = pair->keys->pdata[key_index];
     bool has_fused = false;
     HK_EACH_OF (const HkLoopNest, nest, pair->old->nests)
-        has_fused |= nest->kin != NULL;
+        has_fused |= nest->kin != nullptr;
     return has_fused && is_beyond_l1(key) && key_index + 1 < pair->keys->len &&
-           figure_through(pair, pair->keys->pdata[key_index + 1], NULL).change < -pair->tolerance;
+           figure_through(pair, pair->keys->pdata[key_index + 1], nullptr).change < -pair->tolerance;
 }
 
 /* Gives the finding its figures, its change and its verdict. Returns those that grew past the tolerance. */
@@ -246,8 +248,8 @@ static void compare_pair(const HkComparison *comparison, const GPtrArray *keys, 
     if (!new->is_open) {
         hk_finding_set_change(finding, 0, NAN, NAN);
     } else if (hk_is_set_up(new)) {
-        if (hk_routine_cost(new, "L1", NULL) + hk_routine_cost(new, "core", NULL) >
-            hk_routine_cost(old, "L1", NULL) + hk_routine_cost(old, "core", NULL))
+        if (hk_routine_cost(new, "L1", nullptr) + hk_routine_cost(new, "core", nullptr) >
+            hk_routine_cost(old, "L1", nullptr) + hk_routine_cost(old, "core", nullptr))
             hk_finding_say(finding,
                            "it grew, but has no loop, and its time goes to callees that are not in reach");
     } else if (hk_doubts_conditions(new, finding)) {
@@ -285,7 +287,7 @@ static void list_removed(const HkComparison *comparison, const HkRoutine *routin
     HK_JSON_EACH (error, comparison->errors) {
         const char *message = json_string_value(error);
         g_autofree char *file = g_strndup(message, strcspn(message, ":")),
-                        *path = g_canonicalize_filename(file, NULL);
+                        *path = g_canonicalize_filename(file, nullptr);
         if (strcmp(path, routine->path) == 0) {
             hk_finding_say(hk_finding_add(findings, "static", place_of(routine), HK_UNSURE),
                            "it is no longer found, after %s", message);
@@ -299,7 +301,7 @@ static bool has_no_past(const HkRoutine *routine)
 {
     const HkRoutine *old = routine->item.partner;
     return !old || (routine->nests->len > 0 && old->nests->len == 0 &&
-                    (was_unanalysed(routine) || hk_routine_cost(routine, "core", NULL) < FEWEST_CYCLES));
+                    (was_unanalysed(routine) || hk_routine_cost(routine, "core", nullptr) < FEWEST_CYCLES));
 }
 
 static void compare_routines(const HkComparison *comparison, const GPtrArray *keys, const GPtrArray *olds,
@@ -318,7 +320,7 @@ static void compare_routines(const HkComparison *comparison, const GPtrArray *ke
         if (!routine->item.partner && routine->nests->len > 0)
             list_removed(comparison, routine, findings);
     if (!has_compared)
-        hk_finding_say(hk_finding_add(findings, "static", (HkPlace){0}, HK_UNSURE),
+        hk_finding_say(hk_finding_add(findings, "static", (HkPlace){}, HK_UNSURE),
                        "nothing to compare: no function has a kernel on both sides");
 }
 
@@ -334,7 +336,7 @@ void hk_compare(const HkComparison *comparison, const json_t *before, const json
                 json_t *const *renamed)
 {
     if (!hk_is_same_machine(hk_json_at(before, "machine"), hk_json_at(after, "machine"))) {
-        hk_finding_say(hk_finding_add(findings, "static", (HkPlace){0}, HK_UNSURE),
+        hk_finding_say(hk_finding_add(findings, "static", (HkPlace){}, HK_UNSURE),
                        "the baseline is for another machine file (%s) than this one (%s); name that with "
                        "--machine, or start afresh with --update",
                        hk_json_text_at(before, "machine.name"), hk_json_text_at(after, "machine.name"));

@@ -5,11 +5,11 @@
 
 typedef struct {
     double tolerance;      /* as a share */
-    const json_t *budgets; /* or NULL */
-    const json_t *errors;  /* the messages of the later revision's analysis, or NULL */
+    const json_t *budgets; /* or nullptr */
+    const json_t *errors;  /* the messages of the later revision's analysis, or nullptr */
 } HkComparison;
 
-/* Adds a finding for each function that has kernels on either side. `renamed` is NULL, or two arrays, for
+/* Adds a finding for each function that has kernels on either side. `renamed` is nullptr, or two arrays, for
  * the earlier and the later side, which get the sizes that their analysis should be run again with. */
 void hk_compare(const HkComparison *comparison, const json_t *before, const json_t *after, json_t *findings,
                 json_t *const *renamed);

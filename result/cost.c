@@ -54,7 +54,7 @@ static double cost_of_branch(const Sum *sum, GPtrArray *nests, size_t depth, con
         if (json_equal(branch_at(nest, depth), branch)) {
             g_ptr_array_add(holds_at(nest, depth) ? yes : no, nest);
             is_forced |= nest == sum->through;
-            nests->pdata[nest_index] = NULL;
+            nests->pdata[nest_index] = nullptr;
         }
     if (is_forced)
         return cost_within(sum, holds_at(sum->through, depth) ? yes : no, depth + 1);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The first key that both have and differ in; or NULL. */
+/* The first key that both have and differ in; or nullptr. */
 static const char *differing_key(const json_t *a, const json_t *b, const char *ignored)
 {
     const char *key;
@@ -14,29 +14,29 @@ static const char *differing_key(const json_t *a, const json_t *b, const char *i
         if (g_strcmp0(key, ignored) != 0 && json_object_get(b, key) &&
             !json_equal(value, json_object_get(b, key)))
             return key;
-    return NULL;
+    return nullptr;
 }
 
-/* A size that one was given, and that the other needs and was not; or NULL. */
+/* A size that one was given, and that the other needs and was not; or nullptr. */
 static const char *missing_size(const json_t *given, const json_t *other)
 {
     HK_JSON_EACH (name, hk_json_at(other, "unset"))
         if (json_object_get(hk_json_at(given, "conditions.set"), json_string_value(name)))
             return json_string_value(name);
-    return NULL;
+    return nullptr;
 }
 
 static const char *differing_condition(const json_t *old, const json_t *new)
 {
     const char *keys[] = {
         differing_key(hk_json_at(old, "conditions"), hk_json_at(new, "conditions"), "set"),
-        differing_key(hk_json_at(old, "conditions.set"), hk_json_at(new, "conditions.set"), NULL),
+        differing_key(hk_json_at(old, "conditions.set"), hk_json_at(new, "conditions.set"), nullptr),
         missing_size(old, new), missing_size(new, old)};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (keys[i])
             return keys[i];
     const json_t *a = hk_json_at(old, "compiled.compiler"), *b = hk_json_at(new, "compiled.compiler");
-    return a && b && !json_equal(a, b) ? "compiler" : NULL;
+    return a && b && !json_equal(a, b) ? "compiler" : nullptr;
 }
 
 /* --taken names a branch by its line. One that it no longer meets is among those left to take the costlier
@@ -48,23 +48,23 @@ static const char *moved_branch(const HkLoopNest *old, const HkLoopNest *new)
     const json_t *fraction;
     if (json_array_size(hk_json_at(old->entry, "branch_lines")) ==
         json_array_size(hk_json_at(new->entry, "branch_lines")))
-        return NULL;
+        return nullptr;
     json_object_foreach (hk_json_at(old->entry, "conditions.taken"), line, fraction)
         for (int side = 0; side < 2; side++) {
             const json_t *source = hk_json_at((side ? new : old)->entry, "source");
-            double offset = g_ascii_strtod(line, NULL) - hk_json_number_at(source, "first_line");
+            double offset = g_ascii_strtod(line, nullptr) - hk_json_number_at(source, "first_line");
             if (offset >= 0 && offset < (double)json_array_size(hk_json_at(source, "lines")))
                 return line;
         }
-    return NULL;
+    return nullptr;
 }
 
 bool hk_doubts_conditions(const HkRoutine *routine, json_t *finding)
 {
     HK_EACH_OF (const HkLoopNest, nest, routine->nests) {
         const HkLoopNest *old = nest->item.partner;
-        const char *key = old ? differing_condition(old->entry, nest->entry) : NULL,
-                   *line = old ? moved_branch(old, nest) : NULL;
+        const char *key = old ? differing_condition(old->entry, nest->entry) : nullptr,
+                   *line = old ? moved_branch(old, nest) : nullptr;
         if (key)
             hk_finding_say(finding,
                            "the two sides differ in %s; give both the same, or start afresh with --update",
@@ -91,8 +91,8 @@ static int count_unseen(const HkLoopNest *nest, const char **last)
 
 bool hk_is_set_up(const HkRoutine *routine)
 {
-    const HkLoopNest *nest = routine->nests->len == 1 ? routine->nests->pdata[0] : NULL,
-                     *old = nest ? nest->item.partner : NULL;
+    const HkLoopNest *nest = routine->nests->len == 1 ? routine->nests->pdata[0] : nullptr,
+                     *old = nest ? nest->item.partner : nullptr;
     const char *last;
     if (!old ||
         json_array_size(hk_json_at(nest->entry, "loops")) + json_array_size(hk_json_at(old->entry, "loops")) >
@@ -105,7 +105,7 @@ static void doubt_pair(const HkLoopNest *nest, json_t *finding)
 {
     g_autoptr(GPtrArray) origins = hk_nest_origins(nest);
     const HkLoopNest *old = nest->item.partner;
-    const char *unseen = NULL;
+    const char *unseen = nullptr;
     int more_unseen = 0;
     HK_EACH_OF (const HkLoopNest, origin, origins)
         more_unseen -= count_unseen(origin, &unseen);
@@ -167,7 +167,7 @@ static void list_lines(json_t *finding, const HkRoutine *routine, const char *ke
                        const char *where)
 {
     json_auto_t *lines = json_array();
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     HK_EACH_OF (const HkLoopNest, nest, routine->nests)
         if (routine->is_open && !nest->item.partner) {
             g_string_append_printf(text, "%s%d", text->len ? ", " : "", hk_nest_line(nest));

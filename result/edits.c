@@ -42,7 +42,7 @@ static Line *line_at(GPtrArray *lines, GHashTable *by_number, const json_t *kern
 
 static void add_lines(GPtrArray *lines, const json_t *kernel)
 {
-    g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_number = g_hash_table_new(nullptr, nullptr);
     HK_JSON_EACH (node, hk_json_at(kernel, "dag.nodes")) {
         const char *kind = hk_json_text_at(node, "kind");
         kind = strcmp(kind, "fused") == 0 ? "mul" : strcmp(kind, "fma") == 0 ? "add" : kind;
@@ -87,8 +87,8 @@ int hk_edits_line_of(const HkEdits *edits, const char *kind)
     HK_EACH_OF (const Line, line, edits->after) {
         const Line *old = line->item.partner;
         double gain = json_number_value(json_object_get(line->counts, kind)) -
-                      json_number_value(json_object_get(old ? old->counts : NULL, kind));
-        bool has_kind = json_object_get(line->counts, kind) != NULL;
+                      json_number_value(json_object_get(old ? old->counts : nullptr, kind));
+        bool has_kind = json_object_get(line->counts, kind) != nullptr;
         double score =
             (has_kind && novelty(line) > 0 ? 2 : 0) + (gain > 0 ? 2 - 1 / (1 + gain) : 0) + novelty(line) / 4;
         if (score > most)

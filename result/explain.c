@@ -95,7 +95,7 @@ static char *port_effect(const Case *study)
     json_object_foreach (hk_json_at(study->nest->entry, "port_pressure"), port, cycles)
         if (json_number_value(cycles) > most)
             most = json_number_value(cycles), busiest = port;
-    g_autofree char *path = g_strconcat("port_pressure.", busiest, NULL),
+    g_autofree char *path = g_strconcat("port_pressure.", busiest, nullptr),
                     *more = hk_cost_words("core", gain_in(study, path));
     if (gain_in(study, "cycles.ports") < 0.005 || gain_in(study, path) < 0.005)
         return g_strdup("");
@@ -209,7 +209,7 @@ static char *branch_words(const HkLoopNest *nest)
     if (!g_str_has_prefix(condition, "0==") || strpbrk(condition, "?(."))
         return g_strdup(arm ? ", behind a branch" : "");
     return g_strconcat(json_is_true(hk_json_at(arm, "holds")) ? ", unless " : ", if ",
-                       condition + strlen("0=="), NULL);
+                       condition + strlen("0=="), nullptr);
 }
 
 static void explain_new(const HkLoopNest *nest, json_t *finding)

@@ -42,7 +42,7 @@ void hk_finding_say(json_t *finding, const char *format, ...)
     const char *said = hk_json_text_at(finding, "summary");
     if (strstr(said, clause))
         return;
-    g_autofree char *all = g_strconcat(said, *said ? "; " : "", clause, NULL);
+    g_autofree char *all = g_strconcat(said, *said ? "; " : "", clause, nullptr);
     hk_json_set_text(finding, "summary", all);
 }
 
@@ -67,7 +67,7 @@ void hk_finding_raise(json_t *finding, HkOutcome verdict)
 
 void hk_finding_doubt(json_t *finding, HkPlace place, const char *what, const char *why)
 {
-    g_autofree char *effect = g_strconcat(": ", why, NULL);
+    g_autofree char *effect = g_strconcat(": ", why, nullptr);
     hk_finding_explain(finding, place, effect, "%s", what);
     hk_finding_raise(finding, HK_UNSURE);
 }

@@ -31,7 +31,7 @@ HkRoutine *hk_lineup_add(GPtrArray *routines, const char *name, const char *file
     HkRoutine *routine = g_new(HkRoutine, 1);
     *routine = (HkRoutine){.name = name,
                            .file = file,
-                           .path = g_canonicalize_filename(file, NULL),
+                           .path = g_canonicalize_filename(file, nullptr),
                            .line = line,
                            .nests = g_ptr_array_new_with_free_func(free_nest),
                            .skipped = json_array()};
@@ -52,11 +52,11 @@ static HkRoutine *routine_for(GPtrArray *routines, GHashTable *by_name, const js
 {
     const char *name = hk_json_text_at(entry, is_function ? "name" : "function"),
                *file = hk_json_text_at(entry, "file");
-    g_autofree char *key = g_strconcat(name, "\n", file, NULL);
+    g_autofree char *key = g_strconcat(name, "\n", file, nullptr);
     GPtrArray *namesakes = g_hash_table_lookup(by_name, key);
     if (!namesakes)
         g_hash_table_insert(by_name, g_steal_pointer(&key), namesakes = g_ptr_array_new());
-    HkRoutine *found = NULL;
+    HkRoutine *found = nullptr;
     HK_EACH_OF (HkRoutine, routine, namesakes)
         if (is_function ? routine->line == line_of(entry) : !found || routine->line <= line_of(entry))
             found = routine;

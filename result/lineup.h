@@ -12,10 +12,11 @@ typedef struct HkLoopNest {
     const json_t *listed; /* as the result has it, perhaps packed */
     json_t *entry;        /* in full, once its routine is opened */
     HkRoutine *routine;
-    struct HkLoopNest *kin; /* without a partner: the nest that it was fused into, or split from; or NULL */
-    double iterations;      /* in a call, at the sizes given or assumed */
-    double cycles;          /* in the core, for an iteration */
-    const json_t *arms;     /* of the branches that lead to it */
+    struct HkLoopNest
+        *kin;           /* without a partner: the nest that it was fused into, or split from; or nullptr */
+    double iterations;  /* in a call, at the sizes given or assumed */
+    double cycles;      /* in the core, for an iteration */
+    const json_t *arms; /* of the branches that lead to it */
     const HkRoutine *moved_from;
     bool
         may_run_more; /* than its partner, whose iterations rest on other sizes and are taken to be its own */
@@ -29,7 +30,7 @@ struct HkRoutine {
     const char *name, *file;
     char *path; /* the file's whole path */
     int line;
-    const json_t *totals; /* its entry in "functions", or NULL */
+    const json_t *totals; /* its entry in "functions", or nullptr */
     GPtrArray *nests;     /* HkLoopNest */
     json_t *skipped;
     bool is_open;
@@ -38,7 +39,7 @@ struct HkRoutine {
 
 #define HK_EACH_OF(Type, item, array)                                                                        \
     for (guint item##_index = 0; item##_index < (array)->len; item##_index++)                                \
-        for (Type *item = (array)->pdata[item##_index]; item; (item) = NULL)
+        for (Type *item = (array)->pdata[item##_index]; item; (item) = nullptr)
 
 /* lineup.c. An array of HkRoutine in the result's order, which must outlive it. */
 GPtrArray *hk_lineup_new(const json_t *result);
@@ -68,5 +69,6 @@ void hk_routine_renamed_sizes(const HkRoutine *routine, json_t *sizes);
 /* Of one iteration. `key` is "core", "compiled", "measured", or a level of the memory. NAN if the entry lacks
  * it. */
 double hk_nest_cost(const HkLoopNest *nest, const char *key);
-/* Of one call, on the costliest path; or on the costliest that leads through a nest, if that is not NULL. */
+/* Of one call, on the costliest path; or on the costliest that leads through a nest, if that is not nullptr.
+ */
 double hk_routine_cost(const HkRoutine *routine, const char *key, const HkLoopNest *through);

@@ -54,7 +54,7 @@ static bool explain_loss(const HkLoopNest *nest, const HkEdits *edits, const jso
                          const char *reason_key, json_t *finding)
 {
     const char *reason = hk_json_text_at(loop, hk_json_at(loop, reason_key) ? reason_key : "reason");
-    g_autofree char *effect = g_strconcat(*reason ? ": " : "", reason, NULL);
+    g_autofree char *effect = g_strconcat(*reason ? ": " : "", reason, nullptr);
     hk_finding_explain(finding, hk_nest_place(nest, cause_line(edits, loop)), effect, "%s", what);
     return true;
 }

@@ -5,7 +5,11 @@
 
 /* The least likeness of a renamed function, of loops in one function, and of a loop that left its function;
  * and the least share of a loop that is found in another. */
-static const double RENAMED = 0.5, EDITED = 0.3, MOVED = 0.6, FUSED = 0.7, UNROLLED = 0.4;
+constexpr double RENAMED = 0.5;
+constexpr double EDITED = 0.3;
+constexpr double MOVED = 0.6;
+constexpr double FUSED = 0.7;
+constexpr double UNROLLED = 0.4;
 enum { FEWEST_TELLING_TRAITS = 12 };
 
 static double shared_end(const char *a, const char *b)
@@ -161,7 +165,7 @@ static void move(GPtrArray *before, HkLoopNest *from, HkLoopNest *to)
     hk_nest_open(copy);
     copy->item.partner = to, to->item.partner = copy;
     copy->iterations = to->iterations;
-    copy->arms = to->arms = NULL;
+    copy->arms = to->arms = nullptr;
     to->moved_from = from->routine;
 }
 
@@ -223,7 +227,7 @@ static void match_unrolled(const HkRoutine *routine, const HkRoutine *other)
                 !(remainder->iterations < MIN(nest->iterations, 0.1 * rolled->iterations)) ||
                 hk_item_share(&rolled->item, &nest->item) < UNROLLED)
                 continue;
-            remainder->item.partner = NULL;
+            remainder->item.partner = nullptr;
             nest->item.partner = rolled, rolled->item.partner = nest;
         }
 }
@@ -234,7 +238,7 @@ void hk_lineups_match(GPtrArray *before, GPtrArray *after)
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     HK_EACH_OF (HkRoutine, new, after) {
         HkRoutine *old = new->item.partner;
-        if (!old || (!old->is_open && !new->is_open &&is_unchanged(old, new)))
+        if (!old || (!old->is_open && !new->is_open && is_unchanged(old, new)))
             continue;
         hk_routine_open(old);
         hk_routine_open(new);

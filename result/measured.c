@@ -6,7 +6,7 @@ json_t *hk_measured_set(json_t *kernel, double seconds_per_iteration, const char
 {
     if (!(seconds_per_iteration > 0 && isfinite(seconds_per_iteration))) {
         hk_json_set(kernel, "measured", json_null());
-        return NULL;
+        return nullptr;
     }
     json_t *measured = hk_json_set(kernel, "measured", json_object());
     double speed = hk_json_number_at(kernel, "prediction.seconds_per_iteration") / seconds_per_iteration;

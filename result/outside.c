@@ -13,7 +13,7 @@ typedef struct {
 
 static Calls calls_to(const HkRoutine *routine, const json_t *name)
 {
-    Calls calls = {0};
+    Calls calls = {};
     HK_JSON_EACH (call, hk_json_at(routine->totals, "calls"))
         if (json_equal(hk_json_at(call, "function"), name)) {
             int depth = (int)json_integer_value(hk_json_at(call, "depth"));
@@ -31,7 +31,7 @@ static void weigh_calls(const HkRoutine *routine, double tolerance, json_t *find
     const HkRoutine *old = routine->item.partner;
     double before = hk_json_number_at(old->totals, "flops"),
            after = hk_json_number_at(routine->totals, "flops");
-    HK_JSON_EACH (call, hk_json_at(old->totals, "calls") ? hk_json_at(routine->totals, "calls") : NULL) {
+    HK_JSON_EACH (call, hk_json_at(old->totals, "calls") ? hk_json_at(routine->totals, "calls") : nullptr) {
         const json_t *name = hk_json_at(call, "function");
         Calls was = calls_to(old, name), now = calls_to(routine, name);
         bool is_deeper = was.count > 0 && now.depth > was.depth;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* What renaming leaves alone, and what it changes. */
 typedef enum { HK_SHAPE, HK_NAMES, HK_TRAIT_KINDS } HkTraitKind;

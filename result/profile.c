@@ -24,11 +24,11 @@ static char *plain_name(const char *symbol)
     static GRegex *patterns[G_N_ELEMENTS(decorations)];
     char *name = g_strdup(symbol);
     for (size_t i = 0; i < G_N_ELEMENTS(decorations); i++) {
-        patterns[i] = patterns[i] ? patterns[i] : g_regex_new(decorations[i], G_REGEX_RAW, 0, NULL);
+        patterns[i] = patterns[i] ? patterns[i] : g_regex_new(decorations[i], G_REGEX_RAW, 0, nullptr);
         for (size_t before = G_MAXSIZE; strlen(name) < before;) {
             g_autofree char *longer = name;
             before = strlen(name);
-            name = g_regex_replace_literal(patterns[i], longer, -1, 0, "", 0, NULL);
+            name = g_regex_replace_literal(patterns[i], longer, -1, 0, "", 0, nullptr);
         }
     }
     return name;
@@ -41,14 +41,14 @@ static void read_lines(HkProfile *profile, const char *text)
     g_autoptr(GRegex) row =
         g_regex_new("^[ \\t]*(?|(?:[0-9.,]+%[ \\t]+)?([0-9.,]+)%[^\\n]*?\\[\\.\\] +(\\S+(?: "
                     "\\S+)*)|([0-9]+[.,][0-9]+)(?: +[0-9.,]+){2,5} +([A-Za-z_]\\S*(?: \\S+)*))",
-                    G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+                    G_REGEX_RAW | G_REGEX_MULTILINE, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     const char *graph = strstr(text, "Call graph");
-    for (g_regex_match_full(row, text, graph ? graph - text : -1, 0, 0, &match, NULL);
-         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match_full(row, text, graph ? graph - text : -1, 0, 0, &match, nullptr);
+         g_match_info_matches(match); g_match_info_next(match, nullptr)) {
         g_autofree char *percent = g_match_info_fetch(match, 1), *symbol = g_match_info_fetch(match, 2),
                         *name = plain_name(symbol);
-        double share = g_ascii_strtod(g_strdelimit(percent, ",", '.'), NULL) / 100;
+        double share = g_ascii_strtod(g_strdelimit(percent, ",", '.'), nullptr) / 100;
         hk_json_set_number(profile->shares, name,
                            share + json_number_value(json_object_get(profile->shares, name)));
     }
@@ -56,7 +56,7 @@ static void read_lines(HkProfile *profile, const char *text)
 
 HkProfile *hk_profile_read(const char *path, GError **error)
 {
-    g_autofree char *text = hk_source_read(path, &(size_t){0}, NULL);
+    g_autofree char *text = hk_source_read(path, &(size_t){}, nullptr);
     HkProfile *profile = g_new(HkProfile, 1);
     profile->shares = json_object();
     if (text)
@@ -67,7 +67,7 @@ HkProfile *hk_profile_read(const char *path, GError **error)
     hk_fail(error, path,
             "it is missing, or is not the text of a profile; write one with `perf report --stdio > FILE` or "
             "`gprof -p PROGRAM > FILE`");
-    return NULL;
+    return nullptr;
 }
 
 void hk_profile_free(HkProfile *profile)

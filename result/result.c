@@ -9,7 +9,7 @@ json_t *hk_result_new(json_t *machine)
                      "functions", "skipped");
 }
 
-const char *const hk_result_lists[] = {"kernels", "functions", "skipped", NULL};
+const char *const hk_result_lists[] = {"kernels", "functions", "skipped", nullptr};
 
 static int append_text(const char *piece, size_t size, void *text)
 {
@@ -35,11 +35,11 @@ void hk_result_pack(json_t *result, bool keeps_all)
     static const char *const kept[] = {
         "id",        "file",    "function",   "line",        "iterations", "nominal_iterations",
         "precision", "guessed", "flops",      "loads",       "stores",     "traffic",
-        "intensity", "cycles",  "conditions", "assumptions", NULL};
+        "intensity", "cycles",  "conditions", "assumptions", nullptr};
     static const char *const rates[] = {
-        "seconds_per_iteration", "seconds_per_call", "gflops", "gbps", "gbps_level", "bound", NULL};
+        "seconds_per_iteration", "seconds_per_call", "gflops", "gbps", "gbps_level", "bound", nullptr};
     json_t *kernels = json_object_get(result, "kernels");
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     HK_JSON_EACH (kernel, kernels) {
         json_t *slim = copy_keys(kernel, kept);
         hk_json_set(slim, "ceiling", copy_keys(json_object_get(kernel, "ceiling"), rates));
@@ -56,8 +56,8 @@ json_t *hk_result_unpack(const json_t *kernel)
 {
     if (!json_object_get(kernel, "packed"))
         return json_incref((json_t *)kernel);
-    g_autofree char *text = g_strconcat(hk_json_text_at(kernel, "packed"), "}", NULL);
-    return json_loads(text, 0, NULL);
+    g_autofree char *text = g_strconcat(hk_json_text_at(kernel, "packed"), "}", nullptr);
+    return json_loads(text, 0, nullptr);
 }
 
 void hk_result_join(json_t *result, const json_t *other, GHashTable *seen)
@@ -126,7 +126,7 @@ char *hk_result_text(const json_t *result)
 
 json_t *hk_json_parse(const char *text)
 {
-    return json_loads(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), 0, NULL);
+    return json_loads(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), 0, nullptr);
 }
 
 json_t *hk_json_number(double number)
@@ -140,7 +140,7 @@ json_t *hk_json_number(double number)
 json_t *hk_json_text(const char *text)
 {
     json_t *value = text ? json_string(text) : json_null();
-    g_autofree char *valid = value ? NULL : g_utf8_make_valid(text, -1);
+    g_autofree char *valid = value ? nullptr : g_utf8_make_valid(text, -1);
     return value ? value : json_string(valid);
 }
 
@@ -170,7 +170,7 @@ json_t *hk_json_at(const json_t *object, const char *path)
 {
     size_t length = strcspn(path, ".");
     json_t *value = json_object_getn(object, path, length);
-    return path[length] ? hk_json_at(value, path + length + 1) : json_is_null(value) ? NULL : value;
+    return path[length] ? hk_json_at(value, path + length + 1) : json_is_null(value) ? nullptr : value;
 }
 
 double hk_json_number_at(const json_t *object, const char *path)

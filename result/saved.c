@@ -7,12 +7,12 @@
 
 json_t *hk_json_read(const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    g_autoptr(GError) cause = NULL;
+    g_autofree char *text = nullptr;
+    g_autoptr(GError) cause = nullptr;
     size_t length;
     if (!g_file_get_contents(path, &text, &length, &cause)) {
         hk_fail(error, path, "%s; check the path", cause->message);
-        return NULL;
+        return nullptr;
     }
     size_t byte_order_mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
     json_error_t fault;
@@ -44,14 +44,14 @@ static const char *why_no_result(const json_t *result)
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
         is_whole &= *hk_json_text_at(kernel, "function") && *hk_json_text_at(kernel, "file") &&
                     !hk_json_at(kernel, "packed");
-    return is_whole ? NULL : "it is not a result; make one with -o FILE.json";
+    return is_whole ? nullptr : "it is not a result; make one with -o FILE.json";
 }
 
 json_t *hk_result_read(const char *path, GError **error)
 {
     json_auto_t *result = hk_json_read(path, error);
     if (!result || (why_no_result(result) && !hk_fail(error, path, "%s", why_no_result(result))))
-        return NULL;
+        return nullptr;
     json_auto_t *last_by_id = json_object();
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels")) {
         g_autofree char *identity = identity_of(kernel);

@@ -3,10 +3,10 @@
 
 #include "result/result.h"
 
-/* NULL if it cannot be read. The file may start with a byte order mark. */
+/* nullptr if it cannot be read. The file may start with a byte order mark. */
 json_t *hk_json_read(const char *path, GError **error);
-/* A result of a format that this release knows; or NULL. A kernel that repeats under other conditions, as in
- * a sweep, is kept under the last. */
+/* A result of a format that this release knows; or nullptr. A kernel that repeats under other conditions, as
+ * in a sweep, is kept under the last. */
 json_t *hk_result_read(const char *path, GError **error);
 /* Keeps the kernels, functions and skipped loops that `keeps` says yes to. */
 void hk_result_filter(json_t *result, bool (*keeps)(const json_t *entry, const void *data), const void *data);

@@ -2,15 +2,14 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
 static bool has_type(const json_t *value, const char *type)
 {
-    static const char *const names[] = {
-        [JSON_OBJECT] = "object",  [JSON_ARRAY] = "array", [JSON_STRING] = "string",
-        [JSON_INTEGER] = "number", [JSON_REAL] = "number", [JSON_TRUE] = "boolean",
-        [JSON_FALSE] = "boolean",  [JSON_NULL] = "null"};
+    static const char *const names[] = {[JSON_OBJECT] = "object", [JSON_ARRAY] = "array",
+                                        [JSON_STRING] = "string", [JSON_INTEGER] = "number",
+                                        [JSON_REAL] = "number",   [JSON_TRUE] = "boolean",
+                                        [JSON_FALSE] = "boolean", [JSON_NULL] = "null"};
     if (strcmp(type, "integer") == 0)
         return json_is_number(value) && json_number_value(value) == floor(json_number_value(value));
     return strcmp(type, names[json_typeof(value)]) == 0;
@@ -35,7 +34,7 @@ static char *check_limits(const json_t *schema, const json_t *value, const char 
         if (limit && (slack < 0 || (slack == 0 && limits[i].sign == 2)))
             return g_strdup_printf("%s must %s %g", path, limits[i].wording, json_number_value(limit));
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *check_choices(const json_t *choices, const json_t *value, const char *path)
@@ -44,9 +43,9 @@ static char *check_choices(const json_t *choices, const json_t *value, const cha
     const json_t *choice;
     json_array_foreach (choices, i, choice)
         if (json_equal(choice, value))
-            return NULL;
-    g_autofree char *text = choices ? json_dumps(choices, 0) : NULL;
-    return choices ? g_strdup_printf("%s must be one of %s", path, text) : NULL;
+            return nullptr;
+    g_autofree char *text = choices ? json_dumps(choices, 0) : nullptr;
+    return choices ? g_strdup_printf("%s must be one of %s", path, text) : nullptr;
 }
 
 static char *check(const json_t *root, const json_t *schema, const json_t *value, const char *path);
@@ -62,7 +61,7 @@ static char *check_members(const json_t *root, const json_t *schema, const json_
             return g_strdup_printf("%s lacks \"%s\"", *path ? path : "it", json_string_value(member));
     json_object_foreach ((json_t *)value, key, member) {
         const json_t *own = json_object_get(json_object_get(schema, "properties"), key);
-        g_autofree char *inner = g_strconcat(path, *path ? "." : "", key, NULL);
+        g_autofree char *inner = g_strconcat(path, *path ? "." : "", key, nullptr);
         own = own ? own : json_object_get(schema, "additionalProperties");
         char *fault = json_is_false(own) || (pattern && !g_regex_match_simple(pattern, key, 0, 0))
                           ? g_strdup_printf("%s is not a key that it can have", inner)
@@ -70,7 +69,7 @@ static char *check_members(const json_t *root, const json_t *schema, const json_
         if (fault)
             return fault;
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *check(const json_t *root, const json_t *schema, const json_t *value, const char *path)
@@ -92,6 +91,6 @@ static char *check(const json_t *root, const json_t *schema, const json_t *value
 
 char *hk_schema_check(const char *schema_text, const json_t *value)
 {
-    json_auto_t *schema = json_loads(schema_text, 0, NULL);
+    json_auto_t *schema = json_loads(schema_text, 0, nullptr);
     return check(schema, schema, value, "");
 }

@@ -3,5 +3,5 @@
 
 #include <jansson.h>
 
-/* NULL if the value is valid; otherwise the first fault and where it is, to be freed with g_free. */
+/* nullptr if the value is valid; otherwise the first fault and where it is, to be freed with g_free. */
 char *hk_schema_check(const char *schema_text, const json_t *value);

@@ -34,10 +34,10 @@ static double likeness(const void *a, const void *b)
     return 2 * hk_item_overlap(a, b, HK_NAMES) + hk_item_overlap(a, b, HK_SHAPE);
 }
 
-/* The level furthest from the core at which it moves more. To be freed; NULL if there is none. */
+/* The level furthest from the core at which it moves more. To be freed; nullptr if there is none. */
 static char *traffic_effect(const json_t *array, const json_t *old, double scale)
 {
-    const char *level, *furthest = NULL;
+    const char *level, *furthest = nullptr;
     const json_t *bytes;
     double more = 0;
     json_object_foreach (hk_json_at(array, "traffic"), level, bytes) {
@@ -46,8 +46,8 @@ static char *traffic_effect(const json_t *array, const json_t *old, double scale
         if (gain > MAX(0.02 * json_number_value(bytes), 0.05))
             more = gain, furthest = level;
     }
-    g_autofree char *words = furthest ? hk_cost_words(furthest, more) : NULL;
-    return words ? g_strconcat(": ", words, NULL) : NULL;
+    g_autofree char *words = furthest ? hk_cost_words(furthest, more) : nullptr;
+    return words ? g_strconcat(": ", words, nullptr) : nullptr;
 }
 
 static double inner_stride(const json_t *access)
@@ -58,7 +58,7 @@ static double inner_stride(const json_t *access)
 
 static bool is_regular(const json_t *access)
 {
-    return g_strv_contains((const char *const[]){"unit", "broadcast", NULL},
+    return g_strv_contains((const char *const[]){"unit", "broadcast", nullptr},
                            hk_json_text_at(access, "pattern"));
 }
 
@@ -73,11 +73,11 @@ int hk_count_irregular(const HkLoopNest *nest)
 
 static bool is_indirect(const json_t *access)
 {
-    return g_strv_contains((const char *const[]){"gather", "scatter", NULL},
+    return g_strv_contains((const char *const[]){"gather", "scatter", nullptr},
                            hk_json_text_at(access, "pattern"));
 }
 
-/* An access that is indirect, or takes longer steps, where none of the old ones did; or NULL. */
+/* An access that is indirect, or takes longer steps, where none of the old ones did; or nullptr. */
 static const json_t *worse_access(const json_t *array, const json_t *old, double scale)
 {
     HK_JSON_EACH (access, hk_json_at(array, "accesses")) {
@@ -88,7 +88,7 @@ static const json_t *worse_access(const json_t *array, const json_t *old, double
         if (is_worse)
             return access;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const json_t *first_store(const json_t *array)
@@ -96,7 +96,7 @@ static const json_t *first_store(const json_t *array)
     HK_JSON_EACH (access, hk_json_at(array, "accesses"))
         if (json_is_true(hk_json_at(access, "store")))
             return access;
-    return NULL;
+    return nullptr;
 }
 
 static HkPlace place_of(const HkLoopNest *nest, const json_t *array, const json_t *access)
@@ -110,8 +110,8 @@ static void explain_array(const HkLoopNest *nest, const Array *array, double sca
                           json_t *finding)
 {
     const json_t *now = array->entry,
-                 *old = array->item.partner ? ((const Array *)array->item.partner)->entry : NULL;
-    const json_t *worse = old ? worse_access(now, old, scale) : NULL;
+                 *old = array->item.partner ? ((const Array *)array->item.partner)->entry : nullptr;
+    const json_t *worse = old ? worse_access(now, old, scale) : nullptr;
     const char *name = hk_json_text_at(now, "name"), *pattern = hk_json_text_at(worse, "pattern");
     g_autofree char *effect = traffic_effect(now, old, scale);
     if (worse && (effect || scale == 1))
@@ -121,11 +121,11 @@ static void explain_array(const HkLoopNest *nest, const Array *array, double sca
                            : strcmp(pattern, "transposed") == 0 ? " (transposed)"
                                                                 : "");
     else if (effect && !old)
-        hk_finding_explain(finding, place_of(nest, now, NULL), effect, "new stream %s", name);
+        hk_finding_explain(finding, place_of(nest, now, nullptr), effect, "new stream %s", name);
     else if (effect && first_store(now) && !first_store(old))
         hk_finding_explain(finding, place_of(nest, now, first_store(now)), effect, "%s is now written", name);
     else if (effect && has_totals)
-        hk_finding_explain(finding, place_of(nest, now, NULL), effect, "more traffic for %s", name);
+        hk_finding_explain(finding, place_of(nest, now, nullptr), effect, "more traffic for %s", name);
 }
 
 /* A cache that held what a loop keeps, and no longer does. */

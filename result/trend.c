@@ -21,8 +21,8 @@ static void add_point(json_t *series, const json_t *earlier, const json_t *last)
                                           routine->file, keys[0], keys[1], keys[2]));
         for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
             bool is_known = old && old->is_open && old->nests->len > 0 && routine->nests->len > 0;
-            double was = is_known ? hk_routine_cost(old, keys[i], NULL) : NAN,
-                   now = is_known ? hk_routine_cost(routine, keys[i], NULL) : NAN;
+            double was = is_known ? hk_routine_cost(old, keys[i], nullptr) : NAN,
+                   now = is_known ? hk_routine_cost(routine, keys[i], nullptr) : NAN;
             hk_json_add(json_object_get(json_array_get(series, routine_index), keys[i]),
                         hk_json_number(was == now ? 1 : was / now));
         }

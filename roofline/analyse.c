@@ -89,7 +89,7 @@ static json_t *add_function_totals(const Analysis *analysis, const HkSizes *size
             analysis, function,
             (HkTotals){
                 NAN, NAN, "it calls functions with loops; name it with --function to add them up", {0}});
-    g_autoptr(HkFlow) whole = sizes->flow->lacks_work ? hk_flow_new(function, true) : NULL;
+    g_autoptr(HkFlow) whole = sizes->flow->lacks_work ? hk_flow_new(function, true) : nullptr;
     HkSizes all = *sizes;
     all.flow = whole ? whole : sizes->flow;
     return add_totals(analysis, function, hk_function_totals(&all));
@@ -98,8 +98,8 @@ static json_t *add_function_totals(const Analysis *analysis, const HkSizes *size
 static void add_function(const Analysis *analysis, const HkSizes *sizes, bool lists_skipped)
 {
     const HkRequest *request = analysis->request;
-    HkList kernels = {0}, skipped = {0};
-    hk_find_kernels(sizes, request->functions != NULL, &kernels, &skipped);
+    HkList kernels = {}, skipped = {};
+    hk_find_kernels(sizes, request->functions != nullptr, &kernels, &skipped);
     g_autoptr(HkScope) scope = hk_scope_new(&request->run, sizes, analysis->solver);
     HK_EACH (const HkKernel, kernel, kernels)
         if (!request->line || spans_line(kernel, request->line))
@@ -142,7 +142,7 @@ const HkOptions *hk_request_options(const HkRequest *request, const HkFunction *
     HkOptions *options = hk_arena_copy(arena, &request->options, sizeof *options);
     const char *name;
     const json_t *value;
-    options->settings = (HkList){0};
+    options->settings = (HkList){};
     HK_EACH (const HkSetting, setting, request->options.settings)
         hk_list_add(arena, &options->settings, setting);
     HK_JSON_EACH (own, request->own_sizes)
@@ -165,7 +165,7 @@ void hk_analyse_unit(const HkRequest *request, const HkUnit *unit, json_t *resul
     g_autoptr(HkSolver) solver = hk_solver_new();
     g_autoptr(HkProgram) program = hk_program_new(unit, &request->options);
     Analysis analysis = {request, unit, result, solver};
-    HkList picked = {0};
+    HkList picked = {};
     HK_EACH (const HkFunction, function, unit->functions)
         if (hk_request_picks(request, function))
             hk_list_add(unit->arena, &picked, function);

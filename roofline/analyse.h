@@ -7,14 +7,14 @@
 typedef struct {
     HkRun run;
     HkOptions options;
-    const char *const *functions; /* to pick; NULL for all */
-    const HkFunction *only;       /* to pick; or NULL */
+    const char *const *functions; /* to pick; nullptr for all */
+    const HkFunction *only;       /* to pick; or nullptr */
     int line;                     /* to pick; 0 for all */
-    HkSetting *swept;             /* one of the settings, which takes each value below in turn; or NULL */
+    HkSetting *swept;             /* one of the settings, which takes each value below in turn; or nullptr */
     const double *sweep;
     int sweep_count;
     const json_t
-        *own_sizes; /* objects whose "set" holds for one "function", perhaps of one "file"; or NULL */
+        *own_sizes; /* objects whose "set" holds for one "function", perhaps of one "file"; or nullptr */
     bool has_graphs;
     bool is_tree;  /* several files, and no kernel picked */
     bool is_brief; /* leaves out the loops, arrays and reuse of each kernel */

@@ -21,7 +21,7 @@ bool hk_run_reorders_sums(const HkRun *run, const HkLoop *loop)
 /* The reductions that vector code or several accumulators may split up. */
 static HkList reorderable(HkScope *scope, const HkLoop *loop, bool is_best_case)
 {
-    HkList lifted = {0};
+    HkList lifted = {};
     if (loop->stmt)
         HK_EACH (const HkReduction, reduction, hk_scope_facts(scope, loop)->reductions)
             if (!reduction->is_real || hk_run_reorders_sums(scope->run, loop) ||
@@ -35,7 +35,7 @@ static HkList reorderable(HkScope *scope, const HkLoop *loop, bool is_best_case)
  * inner bounds stand still, and nothing is strided along it. */
 static bool outer_loop_vectorises(HkScope *scope, const HkKernel *kernel)
 {
-    const HkLoop *outer = kernel->loop->stmt ? kernel->loop->parent : NULL;
+    const HkLoop *outer = kernel->loop->stmt ? kernel->loop->parent : nullptr;
     if (!outer || !outer->stmt || !scope->run->vectorises || !kernel->loop->trips ||
         hk_value_varies_in(kernel->loop->trips, outer))
         return false;
@@ -67,11 +67,11 @@ static double recurrence_of(const HkBuild *build, const HkKernel *kernel, const 
     scalar.width = 0;
     double cycles = 0;
     HK_EACH (const HkDag, dag, kernel->dags) {
-        double fused = hk_core_recurrence(&scalar, dag, lifted, NULL).cycles;
+        double fused = hk_core_recurrence(&scalar, dag, lifted, nullptr).cycles;
         HkBuild unfused = scalar;
         unfused.fuses = false;
         cycles += dag->share * (fused > 0 && build->is_optimised
-                                    ? MIN(fused, hk_core_recurrence(&unfused, dag, lifted, NULL).cycles)
+                                    ? MIN(fused, hk_core_recurrence(&unfused, dag, lifted, nullptr).cycles)
                                     : fused);
     }
     return cycles;
@@ -121,7 +121,7 @@ static void find_core_ceilings(HkScope *scope, const HkKernel *kernel, const HkT
 static bool is_library_move(const HkKernel *kernel)
 {
     HK_EACH (const HkNode, node, kernel->all_arms->nodes) {
-        const HkValue *stored = node->store ? node->store->value : NULL;
+        const HkValue *stored = node->store ? node->store->value : nullptr;
         bool moves = node->work == HK_WORK_LOAD || node->work == HK_WORK_STORE;
         if ((moves ? node->stride != HK_STRIDE_UNIT || node->is_masked : node->work != HK_WORK_NONE) ||
             (stored &&
@@ -130,7 +130,7 @@ static bool is_library_move(const HkKernel *kernel)
                    : stored->kind == HK_VALUE_INT || (stored->kind == HK_VALUE_LOAD && stored->loops))))
             return false;
     }
-    return kernel->loop->stmt != NULL;
+    return kernel->loop->stmt != nullptr;
 }
 
 HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic)
@@ -191,7 +191,7 @@ static double expected_cycles(const HkBuild *build, const HkKernel *kernel, HkPr
     double in_flight = 1 + machine->reorder_window / instructions;
     return MAX(MAX(pressure->ports, gathers),
                MAX(machine->issue_width ? instructions / machine->issue_width : 0,
-                   hk_core_critical_path(build, dag, NULL) / in_flight) /
+                   hk_core_critical_path(build, dag, nullptr) / in_flight) /
                    lanes);
 }
 
@@ -206,7 +206,7 @@ void hk_predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic *tr
     HkList lifted = reorderable(scope, kernel->loop, false);
     double trips = traffic->inner_trips, cycles = expected_cycles(&build, kernel, &scalar);
     double unhidden = unhidden_share(machine, kernel, trips, scalar.instructions),
-           chain = recurrence_of(&build, kernel, NULL) * unhidden;
+           chain = recurrence_of(&build, kernel, nullptr) * unhidden;
     cycles = MAX(cycles, chain);
     prediction->level_cycles[0] = scalar.transfers;
     if (machine->width_count > 1 && is_vectorised(scope, kernel, &lifted)) {

@@ -46,7 +46,7 @@ static bool repeats(const json_t *table, const json_t *seconds, double tolerance
     const json_t *figure;
     json_object_foreach ((json_t *)table, key, figure)
         if (MAX(json_number_value(json_object_get(seconds, key)),
-                is_private * g_ascii_strtod(key, NULL) * hk_json_number_at(seconds, "1")) <
+                is_private * g_ascii_strtod(key, nullptr) * hk_json_number_at(seconds, "1")) <
             (1 - tolerance) * json_number_value(figure))
             return false;
     return true;
@@ -118,17 +118,17 @@ static bool add_bandwidths(json_t *levels, const json_t *samples)
             hk_sample_traffic(sample, levels, bytes);
             double moved = bytes[level_index].loaded + bytes[level_index].written;
             if (is(sample, "name", "memset")) {
-                raise_roof(member(own, "memset_gbps"), NULL, sample, moved);
+                raise_roof(member(own, "memset_gbps"), nullptr, sample, moved);
                 continue;
             }
             raise_roof(all, seconds, sample, moved);
-            raise_roof(reads, NULL, sample, bytes[level_index].loaded);
+            raise_roof(reads, nullptr, sample, bytes[level_index].loaded);
             if (hk_json_number_at(sample, "threads") == 1) {
                 alone_bytes = hk_json_number_at(sample, "size_bytes");
             } else if (hk_json_number_at(sample, "size_bytes") == alone_bytes) {
                 json_auto_t *share = share_of_one(sample);
                 raise_roof(all, seconds, share, moved);
-                raise_roof(reads, NULL, share, bytes[level_index].loaded);
+                raise_roof(reads, nullptr, share, bytes[level_index].loaded);
             }
         }
         hk_json_set_text(own, "source", "probe");
@@ -172,20 +172,20 @@ static json_t *list_details(const json_t *samples, const json_t *levels)
             raise_roof(
                 member(member(member(member(details, "gflops"), hk_json_text_at(sample, "type")), bits),
                        name),
-                NULL, sample, 1);
+                nullptr, sample, 1);
         } else if (is(sample, "kind", "linpack") && used_its_threads(sample, details)) {
-            raise_roof(member(details, "linpack_gflops"), NULL, sample, 1);
+            raise_roof(member(details, "linpack_gflops"), nullptr, sample, 1);
         } else if (is(sample, "kind", "stream")) {
             size_t level =
                 MIN((size_t)MAX(hk_json_number_at(sample, "level"), 0), json_array_size(levels) - 1);
-            HkTransfer bytes[HK_MOST_LEVELS] = {0};
+            HkTransfer bytes[HK_MOST_LEVELS] = {};
             hk_sample_traffic(sample, levels, bytes);
             raise_roof(member(member(member(details, "gbps"),
                                      hk_json_text_at(json_array_get(levels, level), "name")),
                               name),
-                       NULL, sample, bytes[level].loaded + bytes[level].written);
+                       nullptr, sample, bytes[level].loaded + bytes[level].written);
             if (level + 1 == json_array_size(levels) && strcmp(name, "triad") == 0)
-                raise_roof(member(details, "stream_triad_gbps"), NULL, sample,
+                raise_roof(member(details, "stream_triad_gbps"), nullptr, sample,
                            bytes->loaded + bytes->written);
         }
     }
@@ -274,7 +274,7 @@ HkMachine *hk_calibrate(const json_t *raw, const json_t *core, const char *where
         hk_fail(error, where,
                 "the best figures did not repeat, so something else was using the machine; try again when it "
                 "is quiet");
-        return NULL;
+        return nullptr;
     }
     add_table(json, core);
     hk_correct_costs(json, samples);

@@ -29,7 +29,7 @@ void hk_fit_overlap(HkMachine *machine, const json_t *samples);
 /* mca.c: a core's table from llvm-mca. */
 /* The assembly to give it, to be freed. `bits` is the widest vector. */
 char *hk_mca_input(bool is_arm, int bits, bool has_fma);
-/* From what `llvm-mca --instruction-tables --json` says of that input; NULL if it is something else. */
+/* From what `llvm-mca --instruction-tables --json` says of that input; nullptr if it is something else. */
 json_t *hk_mca_core(const char *output, bool is_arm, int bits, bool has_fma);
 /* The same of any input, as an array with each instruction's "latency" and "cycles". */
 json_t *hk_mca_rows(const char *output);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Of the bytes at L1. */
-#define TRICKLE 2e-4
+constexpr double TRICKLE = 2e-4;
 
 double hk_call_sum(const HkTimedCall *call, const char *path)
 {
@@ -20,7 +20,7 @@ double hk_call_sum(const HkTimedCall *call, const char *path)
 
 static double bytes_at(const HkTimedCall *call, const HkLevel *level)
 {
-    g_autofree char *path = g_strconcat("traffic.", level->name, NULL);
+    g_autofree char *path = g_strconcat("traffic.", level->name, nullptr);
     return call->is_whole ? round(call->copies * hk_call_sum(call, path)) : NAN;
 }
 
@@ -36,7 +36,7 @@ json_t *hk_call_bytes(const HkTimedCall *call)
 static json_t *describe_ceiling(const HkTimedCall *call)
 {
     double seconds = hk_call_sum(call, "ceiling.seconds_per_iteration"), longest = -1;
-    const char *bound = NULL;
+    const char *bound = nullptr;
     HK_JSON_EACH (kernel, call->kernels) {
         double own = hk_json_number_at(kernel, "ceiling.seconds_per_iteration") *
                      hk_json_number_at(kernel, "iterations");
@@ -56,17 +56,17 @@ static json_t *describe_measured(const HkTimedCall *call, double least_seconds)
     while (level > first && !(bytes_at(call, level) > TRICKLE * bytes_at(call, first)))
         level--;
     double bytes = bytes_at(call, level);
-    return json_pack("{so so ss? so so ss? ss?}", "gflops",
-                     hk_describe_figure(call->flops / call->seconds * 1e-9), "gbps",
-                     hk_describe_figure(bytes / call->seconds * 1e-9), "gbps_level",
-                     isnan(bytes) ? NULL : level->name, "intensity", hk_describe_figure(call->flops / bytes),
-                     "share_of_ceiling", hk_describe_figure(least_seconds / call->seconds), "flops_from",
-                     isnan(call->flops) ? NULL : "source", "bytes_from", isnan(bytes) ? NULL : "source");
+    return json_pack(
+        "{so so ss? so so ss? ss?}", "gflops", hk_describe_figure(call->flops / call->seconds * 1e-9), "gbps",
+        hk_describe_figure(bytes / call->seconds * 1e-9), "gbps_level", isnan(bytes) ? nullptr : level->name,
+        "intensity", hk_describe_figure(call->flops / bytes), "share_of_ceiling",
+        hk_describe_figure(least_seconds / call->seconds), "flops_from",
+        isnan(call->flops) ? nullptr : "source", "bytes_from", isnan(bytes) ? nullptr : "source");
 }
 
 void hk_call_place(const HkTimedCall *call, json_t *entry)
 {
-    json_t *lone = json_array_size(call->kernels) == 1 ? json_array_get(call->kernels, 0) : NULL;
+    json_t *lone = json_array_size(call->kernels) == 1 ? json_array_get(call->kernels, 0) : nullptr;
     double expected = hk_call_sum(call, "prediction.seconds_per_iteration");
     bool has_ceiling = !json_is_null(hk_json_set(entry, "ceiling", describe_ceiling(call)));
     hk_json_set(entry, "prediction",
@@ -84,5 +84,5 @@ const char *hk_call_why_partial(const HkList *kernels)
     HK_EACH (const HkKernel, kernel, *kernels)
         if (kernel->why_uncounted)
             return kernel->why_uncounted;
-    return kernels->count == 0 ? "it holds no loop whose source is in reach" : NULL;
+    return kernels->count == 0 ? "it holds no loop whose source is in reach" : nullptr;
 }

@@ -21,5 +21,5 @@ double hk_call_sum(const HkTimedCall *call, const char *path);
 json_t *hk_call_bytes(const HkTimedCall *call);
 /* Sets the entry's "ceiling", "prediction" and "measured", and the "measured" of a lone kernel. */
 void hk_call_place(const HkTimedCall *call, json_t *entry);
-/* Why a list of HkKernel does not add up to a call; or NULL. */
+/* Why a list of HkKernel does not add up to a call; or nullptr. */
 const char *hk_call_why_partial(const HkList *kernels);

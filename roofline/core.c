@@ -8,7 +8,7 @@ enum { LONGEST_REUSE_GAP = 8, MOST_PORT_SETS = 256 };
 
 static bool is_power_of_two(const HkValue *value)
 {
-    return value->kind == HK_VALUE_REAL && fabs(frexp(value->real, &(int){0})) == 0.5;
+    return value->kind == HK_VALUE_REAL && fabs(frexp(value->real, &(int){})) == 0.5;
 }
 
 static HkWork cheaper_work(const HkBuild *build, const HkNode *node, GHashTable *angles)
@@ -57,7 +57,7 @@ static void fuse(const HkDag *dag, HkWork *works, bool fuses_shared)
 HkWork *hk_core_select(const HkBuild *build, const HkDag *dag)
 {
     HkWork *works = g_new0(HkWork, (size_t)dag->nodes.count + 1);
-    g_autoptr(GHashTable) angles = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) angles = g_hash_table_new(nullptr, nullptr);
     HK_EACH (const HkNode, node, dag->nodes)
         works[node_index] = cheaper_work(build, node, angles);
     const HkCost *fma = &build->machine->costs[HK_WORK_FMA][0][0],
@@ -156,7 +156,7 @@ static void assign_ports(const Demand *demand, HkPressure *pressure)
 
 HkPressure hk_core_pressure(const HkBuild *build, const HkList *dags)
 {
-    HkPressure pressure = {0};
+    HkPressure pressure = {};
     Demand all, loads;
     all.count = loads.count = 0;
     HK_EACH (const HkDag, dag, *dags) {

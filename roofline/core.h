@@ -46,8 +46,9 @@ double hk_core_critical_path(const HkBuild *build, const HkDag *dag, bool *is_on
 
 typedef struct {
     double cycles;
-    const HkCarry *carry; /* one of those that close the cycle; NULL if there is none */
+    const HkCarry *carry; /* one of those that close the cycle; nullptr if there is none */
 } HkRecurrence;
 
-/* The slowest cycle through the carries. Those of the reductions in `lifted` are left out; it may be NULL. */
+/* The slowest cycle through the carries. Those of the reductions in `lifted` are left out; it may be nullptr.
+ */
 HkRecurrence hk_core_recurrence(const HkBuild *build, const HkDag *dag, const HkList *lifted, bool *is_on_it);

@@ -20,7 +20,7 @@ static bool holds_for(const json_t *row, Key key)
 
 static const json_t *row_for(const json_t *rows, Key key)
 {
-    const json_t *found = NULL;
+    const json_t *found = nullptr;
     HK_JSON_EACH (row, rows)
         found = holds_for(row, key) ? row : found;
     return found;
@@ -31,7 +31,7 @@ static const json_t *row_for(const json_t *rows, Key key)
 static double measured_cycles(const json_t *samples, double clock_hz, const char *kind, Key key)
 {
     bool moves = hk_is_one_of(key.op, "load store");
-    HK_JSON_EACH (sample, moves && strcmp(kind, "latency") == 0 ? NULL : samples)
+    HK_JSON_EACH (sample, moves && strcmp(kind, "latency") == 0 ? nullptr : samples)
         if (strcmp(hk_json_text_at(sample, "name"), key.op) == 0 &&
             hk_json_number_at(sample, "bits") == key.bits && hk_json_number_at(sample, "threads") == 1 &&
             (moves ? hk_json_number_at(sample, "level") == 0

@@ -122,10 +122,10 @@ static HkPrediction predict(json_t *entry, HkScope *scope, const HkKernel *kerne
                             const HkCeiling *ceiling)
 {
     if (!scope->run->listing)
-        return hk_prediction_of(scope, kernel, traffic, ceiling, NULL);
+        return hk_prediction_of(scope, kernel, traffic, ceiling, nullptr);
     HkCompiled compiled = hk_compiled_of(scope, kernel, traffic);
     hk_describe_compiled(entry, scope, kernel, &compiled, ceiling->threads);
-    return hk_prediction_of(scope, kernel, traffic, ceiling, compiled.reason ? NULL : &compiled);
+    return hk_prediction_of(scope, kernel, traffic, ceiling, compiled.reason ? nullptr : &compiled);
 }
 
 static void describe_prediction(json_t *entry, HkScope *scope, const HkKernel *kernel,
@@ -180,7 +180,7 @@ static void assume_trips(HkArena *arena, const HkSweep *sweep, HkList *assumptio
 
 static void assume_sizes(json_t *entry, HkScope *scope, const HkKernel *kernel, HkList *assumptions)
 {
-    HkList texts = {0};
+    HkList texts = {};
     bool fits_rows = false;
     json_t *unset = hk_json_set(entry, "unset", json_array()),
            *assumed = hk_json_set(entry, "assumed", json_object());
@@ -202,8 +202,9 @@ static void assume_sizes(json_t *entry, HkScope *scope, const HkKernel *kernel, 
         hk_list_add(scope->arena, assumptions,
                     hk_arena_printf(scope->arena, "%s, for the traffic and the rates",
                                     hk_list_join(scope->arena, &texts, "and", 12)));
-    for (const HkSweep *sweep =
-             kernel->loop->stmt ? hk_layout_sweep(hk_scope_layout(scope, kernel, NULL), kernel->loop) : NULL;
+    for (const HkSweep *sweep = kernel->loop->stmt
+                                    ? hk_layout_sweep(hk_scope_layout(scope, kernel, nullptr), kernel->loop)
+                                    : nullptr;
          sweep && sweep->parent; sweep = sweep->parent)
         assume_trips(scope->arena, sweep, assumptions);
 }
@@ -214,7 +215,7 @@ static void describe_assumptions(json_t *entry, HkScope *scope, const HkKernel *
 {
     const HkRun *run = scope->run;
     HkArena *arena = scope->arena;
-    HkList all = {0};
+    HkList all = {};
     assume_sizes(entry, scope, kernel, &all);
     for (int own = 0; own < 2; own++)
         HK_EACH (const char, text, own ? kernel->assumptions : *unit_assumptions)
@@ -261,7 +262,7 @@ static double nominal_iterations(const HkScope *scope, const HkKernel *kernel)
         return is_point_of_grid ? HK_NOMINAL_TRIPS * HK_NOMINAL_TRIPS : kernel->iterations;
     double iterations = 1;
     for (const HkLoop *loop = kernel->loop; loop->stmt; loop = loop->parent) {
-        const HkValue *trips = loop->trips ? hk_sizes_bind(scope->sizes, loop->trips, false) : NULL;
+        const HkValue *trips = loop->trips ? hk_sizes_bind(scope->sizes, loop->trips, false) : nullptr;
         iterations *= trips && trips->kind == HK_VALUE_INT ? (double)trips->integer : HK_NOMINAL_TRIPS;
     }
     return iterations;

@@ -19,10 +19,10 @@ static double at_least_once(const HkSweep *sweep)
 static double iterations_of(const HkSizes *sizes, const HkLoop *loop, HkLayout **layout)
 {
     const char *why_unknown;
-    double iterations = hk_loop_iterations(sizes, loop, &why_unknown, &(HkList){0});
+    double iterations = hk_loop_iterations(sizes, loop, &why_unknown, &(HkList){});
     if (iterations > 0) /* a size that is only assumed must not rule a loop out */
         return iterations;
-    const HkSweep *sweep = hk_layout_sweep(*layout = hk_layout_new(sizes, NULL, NULL), loop);
+    const HkSweep *sweep = hk_layout_sweep(*layout = hk_layout_new(sizes, nullptr, nullptr), loop);
     iterations = !sweep->trips && loop->depth == 1 ? MOST_TRIPS_BY_DATA : hk_sweep_iterations(sweep);
     return iterations >= 1 ? iterations : at_least_once(sweep);
 }
@@ -57,7 +57,7 @@ static double cycles_of(const HkRun *run, const HkKernel *kernel)
     build.is_fast_math = run->is_fast_math;
     double recurrence = 0;
     HK_EACH (const HkDag, dag, kernel->dags)
-        recurrence += dag->share * hk_core_recurrence(&build, dag, NULL, NULL).cycles;
+        recurrence += dag->share * hk_core_recurrence(&build, dag, nullptr, nullptr).cycles;
     return fmax(hk_core_pressure(&build, &kernel->dags).ports, recurrence);
 }
 
@@ -66,7 +66,7 @@ json_t *hk_describe_part(HkScope *scope, const HkKernel *kernel)
     HkSizes sizes = *hk_scope_sizes(scope, COMMON_DIMENSIONS);
     for (sizes.only_nest = kernel->loop; sizes.only_nest->depth > 1;)
         sizes.only_nest = sizes.only_nest->parent;
-    g_autoptr(HkLayout) layout = NULL;
+    g_autoptr(HkLayout) layout = nullptr;
     double iterations =
         isnan(kernel->iterations) ? iterations_of(&sizes, kernel->loop, &layout) : kernel->iterations;
     return json_pack("{so so so}", "cycles", hk_describe_figure(cycles_of(scope->run, kernel)), "iterations",

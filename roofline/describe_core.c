@@ -8,8 +8,8 @@ static json_t *describe_cycles(const HkBuild *build, const HkList *dags, HkPress
     double critical = 0, recurrence = 0;
     *pressure = hk_core_pressure(build, dags);
     HK_EACH (const HkDag, dag, *dags) {
-        critical += dag->share * hk_core_critical_path(build, dag, NULL);
-        recurrence += dag->share * hk_core_recurrence(build, dag, NULL, NULL).cycles;
+        critical += dag->share * hk_core_critical_path(build, dag, nullptr);
+        recurrence += dag->share * hk_core_recurrence(build, dag, nullptr, nullptr).cycles;
     }
     return json_pack("{so so so so}", "serial", hk_describe_figure(pressure->serial), "ports",
                      hk_describe_figure(pressure->ports), "critical_path", hk_describe_figure(critical),
@@ -40,7 +40,7 @@ void hk_describe_core(json_t *entry, HkScope *scope, const HkKernel *kernel)
                           hk_json_number(counts.loads), "stores", hk_json_number(counts.stores), "cycles",
                           describe_cycles(&build, &lightest, &pressure)));
     json_t *lines = hk_json_set(entry, "branch_lines", json_array());
-    HkList branches = {0};
+    HkList branches = {};
     HK_EACH (const HkBlock, branch, kernel->branch_lines)
         hk_list_add(scope->arena, &branches, branch);
     hk_list_sort(&branches, by_branch_line);
@@ -99,7 +99,7 @@ static Bound port_bound(HkScope *scope, const HkCoreCeiling *core, double *weigh
 {
     const HkMachine *machine = scope->run->machine;
     g_autofree HkWork *works = hk_core_select(&core->build, core->dag);
-    double by_work[HK_WORK_NONE + 1] = {0};
+    double by_work[HK_WORK_NONE + 1] = {};
     HkWork most = HK_WORK_NONE;
     HK_EACH (const HkNode, node, core->dag->nodes) {
         HkWork work = works[node_index];
@@ -111,7 +111,7 @@ static Bound port_bound(HkScope *scope, const HkCoreCeiling *core, double *weigh
         by_work[work] += weights[node_index];
         most = by_work[work] > by_work[most] ? work : most;
     }
-    HkList names = {0};
+    HkList names = {};
     for (int port = 0; port < machine->port_count; port++)
         if (core->pressure.busiest >> port & 1)
             hk_list_add(scope->arena, &names, machine->ports[port]);

@@ -57,13 +57,13 @@ static json_t *describe_loop(HkScope *scope, const HkLoop *loop)
     json_t *entry =
         json_pack("{so si}", "variable", hk_json_text(loop->variable), "line", loop->stmt->at.line);
     const HkValue *trips =
-        loop->trips && !loop->may_leave_early ? hk_sizes_bind(scope->sizes, loop->trips, false) : NULL;
+        loop->trips && !loop->may_leave_early ? hk_sizes_bind(scope->sizes, loop->trips, false) : nullptr;
     hk_json_set_number(entry, "trips", trips && trips->kind == HK_VALUE_INT ? (double)trips->integer : NAN);
     if (trips && loop->bounds.count == 1 && !loop->trips->scope)
         hk_json_set_text(entry, "trips_formula", hk_value_text(values, loop->bounds.items[0]));
     describe_finding(entry, "parallel", "reason", facts->parallel);
     describe_finding(entry, "parallel_with_clauses",
-                     facts->with_clauses.verdict == facts->parallel.verdict ? NULL : "clauses_reason",
+                     facts->with_clauses.verdict == facts->parallel.verdict ? nullptr : "clauses_reason",
                      facts->with_clauses);
     describe_finding(entry, "vectorises", "vector_reason",
                      loop->children.count == 0 ? vector_finding(scope, loop, facts)

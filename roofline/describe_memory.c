@@ -19,7 +19,7 @@ static void describe_levels(json_t *entry, const HkMachine *machine, const HkTra
                             const char *total_key, const char *written_key)
 {
     json_t *total = hk_json_set(entry, total_key, json_object());
-    json_t *written = written_key ? hk_json_set(entry, written_key, json_object()) : NULL;
+    json_t *written = written_key ? hk_json_set(entry, written_key, json_object()) : nullptr;
     for (int level = 0; level < machine->level_count; level++) {
         hk_json_set_number(total, machine->levels[level].name,
                            rounded_bytes(levels[level].loaded + levels[level].written));
@@ -56,7 +56,7 @@ static const char *reuse_along(const HkStream *stream, int depth, double line_by
         if (stream->intervals[i].length > stride || (step > stride / 2 && step < 8.5 * stride))
             return "neighbours";
     }
-    return stride < line_bytes ? "same line" : NULL;
+    return stride < line_bytes ? "same line" : nullptr;
 }
 
 static json_t *describe_stream(HkScope *scope, const HkStream *stream, const HkSweep *kernel)
@@ -67,7 +67,7 @@ static json_t *describe_stream(HkScope *scope, const HkStream *stream, const HkS
     for (int depth = 1; depth <= kernel->loop->depth; depth++) {
         bool is_inside = depth <= stream->sweep->loop->depth;
         hk_json_add(strides, is_inside ? hk_json_number(stream->upright[depth]) : json_null());
-        hk_json_add(reuse, hk_json_text(is_inside ? reuse_along(stream, depth, line_bytes) : NULL));
+        hk_json_add(reuse, hk_json_text(is_inside ? reuse_along(stream, depth, line_bytes) : nullptr));
     }
     return json_pack("{so si sb ss so so}", "reference",
                      hk_json_text(hk_expr_text(scope->arena, stream->access->source)), "line",
@@ -78,7 +78,7 @@ static json_t *describe_stream(HkScope *scope, const HkStream *stream, const HkS
 static void describe_arrays(json_t *entry, HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic)
 {
     const HkSweep *sweep =
-        kernel->loop->stmt ? hk_layout_sweep(hk_scope_layout(scope, kernel, NULL), kernel->loop) : NULL;
+        kernel->loop->stmt ? hk_layout_sweep(hk_scope_layout(scope, kernel, nullptr), kernel->loop) : nullptr;
     json_t *arrays = hk_json_set(entry, "arrays", json_array());
     HK_EACH (const HkArrayTraffic, array, traffic->arrays) {
         json_t *own = hk_json_add(arrays, json_pack("{so sb sb}", "name", hk_json_text(array->array->name),
@@ -108,7 +108,7 @@ static void describe_reuse(json_t *entry, HkScope *scope, const HkKernel *kernel
                                   hk_json_text(reuse->sizes && reuse->limits[level] >= 1
                                                    ? hk_arena_printf(scope->arena, "%s <= %.0f", reuse->sizes,
                                                                      reuse->limits[level])
-                                                   : NULL)));
+                                                   : nullptr)));
     }
 }
 
@@ -117,7 +117,7 @@ void hk_describe_traffic(json_t *entry, HkScope *scope, const HkKernel *kernel, 
     const HkMachine *machine = scope->run->machine;
     describe_levels(entry, machine, traffic->expected, "traffic", "write_backs");
     if (traffic->is_indirect)
-        describe_levels(entry, machine, traffic->worst, "traffic_worst", NULL);
+        describe_levels(entry, machine, traffic->worst, "traffic_worst", nullptr);
     double compulsory = rounded_bytes(traffic->compulsory_bytes);
     hk_json_set_number(entry, "compulsory_bytes", compulsory);
     hk_json_set_number(entry, "working_set_bytes", round(traffic->working_set_bytes));

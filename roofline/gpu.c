@@ -24,7 +24,7 @@ HkOccupancy hk_gpu_occupancy(const HkGpu *gpu, int block_threads, int registers,
     int threads = (block_threads + HK_WARP - 1) / HK_WARP * HK_WARP;
     double warp_registers = HK_WARP * REGISTER_UNIT * ceil((double)registers / REGISTER_UNIT),
            bytes = SHARED_UNIT_BYTES * ceil((shared_bytes + gpu->reserved_shared_bytes) / SHARED_UNIT_BYTES);
-    HkOccupancy occupancy = {gpu->most_threads, NULL};
+    HkOccupancy occupancy = {gpu->most_threads, nullptr};
     limit_blocks(&occupancy, threads, MIN((double)gpu->most_threads / threads, gpu->most_blocks),
                  "block size");
     if (registers > 0)
@@ -51,8 +51,8 @@ static double count_threads(HkScope *scope, const HkKernel *kernel, double *laun
     *launches = 0;
     if (!kernel->loop->stmt)
         return INFINITY;
-    const HkSweep *sweep = hk_layout_sweep(hk_scope_layout(scope, kernel, NULL), kernel->loop);
-    HkPoint point = {0};
+    const HkSweep *sweep = hk_layout_sweep(hk_scope_layout(scope, kernel, nullptr), kernel->loop);
+    HkPoint point = {};
     hk_sweep_typical_point(sweep, &point);
     double threads = 1;
     bool spreads = false;
@@ -118,9 +118,9 @@ static double thread_cycles(HkScope *scope, const HkKernel *kernel, const HkBuil
     bool loops = loop->stmt && (!hk_gpu_spreads(scope, loop) || loop->stmt->launch & HK_GRID_STRIDE);
     double path = 0, chain = 0;
     HK_EACH (const HkDag, dag, kernel->dags) {
-        path += dag->share * hk_core_critical_path(build, dag, NULL);
+        path += dag->share * hk_core_critical_path(build, dag, nullptr);
         chain += loops && !hk_gpu_spreads(scope, loop)
-                     ? dag->share * hk_core_recurrence(build, dag, NULL, NULL).cycles
+                     ? dag->share * hk_core_recurrence(build, dag, nullptr, nullptr).cycles
                      : 0;
     }
     if (build->is_best_case)
@@ -172,7 +172,7 @@ HkGpuTime hk_gpu_time(HkScope *scope, const HkKernel *kernel, const HkTraffic *t
 {
     const HkRun *run = scope->run;
     const HkGpu *gpu = &run->machine->gpu;
-    g_autofree HkMachine *fast = run->is_fast_math ? g_memdup2(run->machine, sizeof *fast) : NULL;
+    g_autofree HkMachine *fast = run->is_fast_math ? g_memdup2(run->machine, sizeof *fast) : nullptr;
     if (fast)
         use_approximations(fast);
     HkBuild build = {fast ? fast : run->machine, .unroll = run->unroll,        .fuses = run->fuses,
@@ -182,7 +182,7 @@ HkGpuTime hk_gpu_time(HkScope *scope, const HkKernel *kernel, const HkTraffic *t
     HkGpuTime time = {.pressure = hk_core_pressure(&build, &kernel->dags),
                       .threads = count_threads(scope, kernel, &launches)};
     find_occupancy(scope, kernel, traffic, is_best_case, &time);
-    Thread thread = {0};
+    Thread thread = {};
     HK_EACH (const HkDag, dag, kernel->dags)
         add_path(&build, dag, &thread);
     for (int level = 0; level <= HK_GPU_MEMORY; level++) {

@@ -14,7 +14,7 @@ typedef struct {
 
 /* In CUDA and OpenCL, a loop over threads; in other code, a parallel one. */
 bool hk_gpu_spreads(HkScope *scope, const HkLoop *loop);
-/* The loop whose neighbouring iterations are neighbouring threads, or NULL. */
+/* The loop whose neighbouring iterations are neighbouring threads, or nullptr. */
 const HkLoop *hk_gpu_warp_loop(HkScope *scope, const HkKernel *kernel);
 HkWarpAccess hk_gpu_access(HkScope *scope, const HkStream *stream, const HkLoop *warp);
 /* A block's threads along the warp, and across it; as set, or else as is usual. */

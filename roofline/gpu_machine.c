@@ -20,8 +20,8 @@ static char *name_for(const char *device)
 
 char *hk_gpu_machine_path(const char *device)
 {
-    g_autofree char *name = name_for(device), *file = g_strconcat("gpu-", name, ".json", NULL);
-    return g_build_filename(g_get_user_cache_dir(), "habakkuk", "machines", file, NULL);
+    g_autofree char *name = name_for(device), *file = g_strconcat("gpu-", name, ".json", nullptr);
+    return g_build_filename(g_get_user_cache_dir(), "habakkuk", "machines", file, nullptr);
 }
 
 HkMachine *hk_gpu_machine_find(const char *device, GError **error)
@@ -35,7 +35,7 @@ HkMachine *hk_gpu_machine_find(const char *device, GError **error)
         if (strcmp(hk_json_text_at(machine->json, "gpu.device"), device) == 0)
             return g_steal_pointer(&machine);
     }
-    return NULL;
+    return nullptr;
 }
 
 static json_t *for_whole_gpu(double figure)
@@ -56,8 +56,8 @@ static json_t *describe_levels(const json_t *raw)
 {
     json_t *levels = json_array();
     double memory = 0;
-    for (const char *const *kind = (const char *const[]){"load", "store", "copy", "cudaMemcpy", NULL}; *kind;
-         kind++)
+    for (const char *const *kind = (const char *const[]){"load", "store", "copy", "cudaMemcpy", nullptr};
+         *kind; kind++)
         memory = fmax(memory, hk_json_number_at(hk_json_at(raw, "gbps"), *kind));
     add_level(levels, "L1", hk_json_number_at(raw, "gpu.shared_bytes"), hk_json_number_at(raw, "gbps.L1"));
     add_level(levels, "L2", hk_json_number_at(raw, "l2_bytes"), hk_json_number_at(raw, "gbps.L2"));
@@ -114,13 +114,13 @@ HkMachine *hk_gpu_calibrate(const json_t *raw, const char *where, GError **error
         hk_fail(
             error, where,
             "the GPU is busy, so its roofs did not repeat and nothing is saved; measure it when it is idle");
-        return NULL;
+        return nullptr;
     }
     const char *device = hk_json_text_at(raw, "device");
     g_autofree char *name = name_for(device);
     json_t *gpu = json_copy(hk_json_at(raw, "gpu"));
     hk_json_set_text(gpu, "device", device);
-    for (const char *const *key = (const char *const[]){"load_latency", "launch_seconds", "cycles", NULL};
+    for (const char *const *key = (const char *const[]){"load_latency", "launch_seconds", "cycles", nullptr};
          *key; key++)
         json_object_set(gpu, *key, hk_json_at(raw, *key));
     json_t *machine = json_pack(

@@ -43,7 +43,7 @@ const char *hk_shipped_nearest(const char *cpu, bool *is_same)
  * node. */
 static char *cpu_info(const char *const *keys)
 {
-    GString *values = g_string_new(NULL);
+    GString *values = g_string_new(nullptr);
     FILE *file = fopen("/proc/cpuinfo", "r");
     for (char line[256]; file && fgets(line, sizeof line, file) && *line != '\n';) {
         char *colon = strchr(line, ':');
@@ -57,16 +57,17 @@ static char *cpu_info(const char *const *keys)
 
 const char *hk_shipped_nearest_to_host(bool *is_same)
 {
-    g_autofree char *cpu = cpu_info((const char *[]){"vendor_id", "cpu family", "model", "CPU part", NULL});
+    g_autofree char *cpu =
+        cpu_info((const char *[]){"vendor_id", "cpu family", "model", "CPU part", nullptr});
     return hk_shipped_nearest(cpu, is_same);
 }
 
-char *hk_host_machine_path(void)
+char *hk_host_machine_path()
 {
-    g_autofree char *cpu =
-        cpu_info((const char *[]){"cpu family", "model", "model name", "CPU implementer", "CPU part", NULL});
+    g_autofree char *cpu = cpu_info(
+        (const char *[]){"cpu family", "model", "model name", "CPU implementer", "CPU part", nullptr});
     g_autofree char *name =
         g_strdup_printf("%s-%ld.json", g_strcanon(cpu, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".", '-'),
                         sysconf(_SC_NPROCESSORS_CONF));
-    return g_build_filename(g_get_user_cache_dir(), "habakkuk", "machines", name, NULL);
+    return g_build_filename(g_get_user_cache_dir(), "habakkuk", "machines", name, nullptr);
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Where this host's measured file is kept, to be freed. Hosts with the same CPU and core count share one. */
-char *hk_host_machine_path(void);
+char *hk_host_machine_path();
 /* The shipped machine nearest to a CPU, named as "VENDOR FAMILY MODEL" in decimal, or by its Arm part number.
  * *is_same says whether it has the same core. */
 const char *hk_shipped_nearest(const char *cpu, bool *is_same);

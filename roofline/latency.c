@@ -13,7 +13,7 @@ double hk_core_critical_path(const HkBuild *build, const HkDag *dag, bool *is_on
     g_autofree HkWork *works = hk_core_select(build, dag);
     double *done = g_new0(double, (size_t)dag->nodes.count + 1);
     const HkNode **before = g_new0(const HkNode *, (size_t)dag->nodes.count + 1);
-    const HkNode *last = NULL;
+    const HkNode *last = nullptr;
     HK_EACH (const HkNode, node, dag->nodes) {
         HK_EACH (const HkNode, input, node->inputs)
             if (!input->is_invariant && (!before[node_index] || done[input->index] > done[node_index]))
@@ -69,7 +69,7 @@ static bool relax_all(Graph *graph, double rate)
             double latency = edge_latency(graph, input, node);
             has_changed |=
                 relax(graph, node,
-                      (struct Link){graph->links[input->index].length + latency, latency, input, NULL, 0});
+                      (struct Link){graph->links[input->index].length + latency, latency, input, nullptr, 0});
         }
     HK_EACH (const HkCarry, carry, graph->carries)
         has_changed |=
@@ -81,7 +81,7 @@ static bool relax_all(Graph *graph, double rate)
 
 static HkRecurrence measure_cycle(const Graph *graph, const HkNode *start, bool *is_on_it)
 {
-    HkRecurrence cycle = {0};
+    HkRecurrence cycle = {};
     double distance = 0;
     const HkNode *node = start;
     do {
@@ -100,7 +100,7 @@ static HkRecurrence measure_cycle(const Graph *graph, const HkNode *start, bool 
 /* A node on the slowest cycle among the chosen edges, if that is slower than `rate`. */
 static const HkNode *slower_cycle(Graph *graph, double rate)
 {
-    const HkNode *slowest = NULL;
+    const HkNode *slowest = nullptr;
     for (int i = 0; i < graph->dag->nodes.count; i++)
         graph->links[i].visit = 0;
     HK_EACH (const HkCarry, carry, graph->carries) {
@@ -108,7 +108,7 @@ static const HkNode *slower_cycle(Graph *graph, double rate)
         for (; node && !graph->links[node->index].visit; node = graph->links[node->index].from)
             graph->links[node->index].visit = carry_index + 1;
         double cycles = node && graph->links[node->index].visit == carry_index + 1
-                            ? measure_cycle(graph, node, NULL).cycles
+                            ? measure_cycle(graph, node, nullptr).cycles
                             : 0;
         if (cycles > rate + 1e-9)
             slowest = node, rate = cycles;
@@ -126,7 +126,7 @@ static bool is_lifted(const HkList *lifted, const HkCarry *carry)
 
 HkRecurrence hk_core_recurrence(const HkBuild *build, const HkDag *dag, const HkList *lifted, bool *is_on_it)
 {
-    HkRecurrence slowest = {0};
+    HkRecurrence slowest = {};
     if (dag->carries.count == 0)
         return slowest;
     g_autoptr(HkArena) arena = hk_arena_new();
@@ -143,7 +143,7 @@ HkRecurrence hk_core_recurrence(const HkBuild *build, const HkDag *dag, const Hk
             is_on_it[i] = false;
         slowest = measure_cycle(&graph, start, is_on_it);
         for (int i = 0; i < dag->nodes.count; i++)
-            graph.links[i] = (struct Link){0};
+            graph.links[i] = (struct Link){};
         sweeps = -1;
     }
     return slowest;

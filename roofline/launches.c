@@ -14,7 +14,7 @@ static double extent(const json_t *launch, const char *key, int axis)
 /* Without spaces, and from after the last "::" outside any brackets. */
 static char *plain_name(const char *name, bool keeps_template)
 {
-    GString *plain = g_string_new(NULL);
+    GString *plain = g_string_new(nullptr);
     for (int depth = 0; *name; name++) {
         depth += *name == '<';
         if (depth == 0 && *name == ':')
@@ -30,18 +30,19 @@ static char *plain_name(const char *name, bool keeps_template)
  * source's name for an instance gives them. */
 static const HkFunction *function_of(const HkUnit *unit, const json_t *launch)
 {
-    const HkFunction *found = NULL;
+    const HkFunction *found = nullptr;
     size_t arguments = json_array_size(hk_json_at(launch, "arguments"));
     int count = 0;
     HK_EACH (const HkFunction, function, unit->functions) {
         if (!function->is_gpu_kernel || (arguments > 0 && arguments != (size_t)function->parameters.count))
             continue;
         g_autofree char *own = plain_name(function->name, true),
-                        *launched = plain_name(hk_json_text_at(launch, "function"), strchr(own, '<') != NULL);
+                        *launched =
+                            plain_name(hk_json_text_at(launch, "function"), strchr(own, '<') != nullptr);
         if (strcmp(own, launched) == 0)
             found = function, count++;
     }
-    return count == 1 ? found : NULL;
+    return count == 1 ? found : nullptr;
 }
 
 /* What the user has set comes first. */
@@ -57,7 +58,7 @@ static HkRequest request_for(HkArena *arena, const HkRequest *shared, const HkFu
                              const json_t *launch)
 {
     HkRequest request = *shared;
-    request.options.settings = (HkList){0};
+    request.options.settings = (HkList){};
     HK_EACH (const HkSetting, setting, shared->options.settings)
         hk_list_add(arena, &request.options.settings, setting);
     HK_EACH (const HkVar, parameter, function->parameters) {
@@ -114,7 +115,7 @@ static json_t *describe_source(const json_t *own, const HkFunction *function, co
     hk_json_set_number(source, "flops",
                        hk_json_number_at(json_array_get(hk_json_at(own, "functions"), 0), "flops"));
     for (int level = 0; level < machine->level_count; level++) {
-        g_autofree char *path = g_strconcat("traffic.", machine->levels[level].name, NULL);
+        g_autofree char *path = g_strconcat("traffic.", machine->levels[level].name, nullptr);
         hk_json_set_number(hk_json_at(source, "bytes"), machine->levels[level].name,
                            round(sum_over(kernels, path)));
     }
@@ -129,7 +130,7 @@ static json_t *describe_source(const json_t *own, const HkFunction *function, co
 void hk_launches_join(const HkRequest *request, const HkUnit *unit, json_t *result)
 {
     HK_JSON_EACH (launch, hk_json_at(result, "launches")) {
-        const HkFunction *function = hk_json_at(launch, "source") ? NULL : function_of(unit, launch);
+        const HkFunction *function = hk_json_at(launch, "source") ? nullptr : function_of(unit, launch);
         if (!function)
             continue;
         HkRequest picked = request_for(unit->arena, request, function, launch);
@@ -143,8 +144,8 @@ void hk_launches_join(const HkRequest *request, const HkUnit *unit, json_t *resu
             hk_json_set(first, "measured",
                         json_pack("{so so}", "seconds_per_iteration", hk_describe_figure(seconds), "gflops",
                                   hk_describe_figure(hk_json_number_at(first, "flops") / seconds * 1e-9)));
-        for (const char *const *list = (const char *const[]){"kernels", "functions", "skipped", NULL}; *list;
-             list++)
+        for (const char *const *list = (const char *const[]){"kernels", "functions", "skipped", nullptr};
+             *list; list++)
             json_array_extend(hk_json_at(result, *list), hk_json_at(own, *list));
     }
 }
@@ -183,8 +184,8 @@ static json_t *describe_measured(const json_t *launch)
     bytes = isnan(bytes) ? hk_json_number_at(launch, "source.bytes.memory") : bytes;
     return json_pack("{so so so ss? ss?}", "gflops", hk_describe_figure(flops / seconds * 1e-9), "gbps",
                      hk_describe_figure(bytes / seconds * 1e-9), "intensity",
-                     hk_describe_figure(flops / bytes), "flops_from", isnan(flops) ? NULL : flops_from,
-                     "bytes_from", isnan(bytes) ? NULL : bytes_from);
+                     hk_describe_figure(flops / bytes), "flops_from", isnan(flops) ? nullptr : flops_from,
+                     "bytes_from", isnan(bytes) ? nullptr : bytes_from);
 }
 
 static void place(json_t *launch, const HkMachine *machine)

@@ -26,7 +26,7 @@ double hk_by_threads(const json_t *table, int threads, bool scales)
     const char *key;
     const json_t *value;
     json_object_foreach ((json_t *)table, key, value) {
-        double count = g_ascii_strtod(key, NULL);
+        double count = g_ascii_strtod(key, nullptr);
         if (count <= threads && count > below)
             below = count, below_value = json_number_value(value);
         if (count > threads && count < above)
@@ -189,12 +189,12 @@ static void read_timings(HkMachine *machine)
 static const char *shipped_text(const char *name)
 {
     const char *extension = g_str_has_suffix(name, ".json") ? "" : ".json";
-    g_autofree char *cpu = g_strconcat("machines/", name, extension, NULL),
-                    *gpu = g_strconcat("machines/gpu/", name, extension, NULL);
-    return strstr(name, ".schema") ? NULL : hk_embedded_text(hk_embedded_text(cpu) ? cpu : gpu);
+    g_autofree char *cpu = g_strconcat("machines/", name, extension, nullptr),
+                    *gpu = g_strconcat("machines/gpu/", name, extension, nullptr);
+    return strstr(name, ".schema") ? nullptr : hk_embedded_text(hk_embedded_text(cpu) ? cpu : gpu);
 }
 
-GStrv hk_machine_shipped_names(void)
+GStrv hk_machine_shipped_names()
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (int is_gpu = 0; is_gpu < 2; is_gpu++)
@@ -218,17 +218,17 @@ static bool fail_unknown(const char *name, GError **error)
 
 static json_t *read_json(const char *name, GError **error)
 {
-    g_autofree char *contents = NULL;
-    g_autoptr(GError) cause = NULL;
+    g_autofree char *contents = nullptr;
+    g_autoptr(GError) cause = nullptr;
     size_t length = 0;
     bool is_file = g_file_test(name, G_FILE_TEST_IS_REGULAR);
     const char *text = !is_file                                                ? shipped_text(name)
                        : g_file_get_contents(name, &contents, &length, &cause) ? contents
-                                                                               : NULL;
+                                                                               : nullptr;
     if (!text) {
         (void)(cause ? hk_fail(error, name, "%s; check its permissions", cause->message)
                      : fail_unknown(name, error));
-        return NULL;
+        return nullptr;
     }
     size_t byte_order_mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
     json_error_t fault;
@@ -271,12 +271,12 @@ HkMachine *hk_machine_from_json(json_t *json, const char *where, GError **error)
     if (json && read_machine(machine, where, error))
         return machine;
     hk_machine_free(machine);
-    return NULL;
+    return nullptr;
 }
 
 HkMachine *hk_machine_load_shipped(const char *name)
 {
-    return hk_machine_from_json(json_loads(shipped_text(name), 0, NULL), name, NULL);
+    return hk_machine_from_json(json_loads(shipped_text(name), 0, nullptr), name, nullptr);
 }
 
 static HkMachine *load_default(GError **error)
@@ -303,7 +303,7 @@ bool hk_machine_is_host(const HkMachine *machine)
 {
     bool is_same;
     const char *nearest = hk_shipped_nearest_to_host(&is_same);
-    g_autoptr(HkMachine) host = is_same && !machine->is_default ? hk_machine_load_shipped(nearest) : NULL;
+    g_autoptr(HkMachine) host = is_same && !machine->is_default ? hk_machine_load_shipped(nearest) : nullptr;
     return machine->is_default || (host && g_strcmp0(host->cpu, machine->cpu) == 0);
 }
 

@@ -57,8 +57,8 @@ typedef struct {
 typedef struct {
     json_t *json;
     const char *name;
-    const char *note; /* how it was chosen, if the user did not; or NULL */
-    const char *cpu;  /* as LLVM and compilers name it; or NULL */
+    const char *note; /* how it was chosen, if the user did not; or nullptr */
+    const char *cpu;  /* as LLVM and compilers name it; or nullptr */
     bool is_arm, is_default;
     double clock_ghz, line_bytes, gather_cycles;
     int cores, reorder_window, scheduler_window, issue_width;
@@ -72,14 +72,15 @@ typedef struct {
     HkGpu gpu;
 } HkMachine;
 
-/* Takes a path or a shipped name; with NULL, this host's measured file, or else the closest shipped one. */
+/* Takes a path or a shipped name; with nullptr, this host's measured file, or else the closest shipped one.
+ */
 HkMachine *hk_machine_load(const char *name, GError **error);
 HkMachine *hk_machine_load_shipped(const char *name) __attribute__((returns_nonnull));
 /* Takes the JSON over; `where` is for messages. */
 HkMachine *hk_machine_from_json(json_t *json, const char *where, GError **error);
 /* Whether it is the default, or has the same core as this host. */
 bool hk_machine_is_host(const HkMachine *machine);
-GStrv hk_machine_shipped_names(void);
+GStrv hk_machine_shipped_names();
 /* Of what the file says, however it is laid out. To be freed. */
 char *hk_machine_checksum(const HkMachine *machine);
 void hk_machine_free(HkMachine *machine);

@@ -86,7 +86,7 @@ static void append_arm(GString *text, const Question *question)
 char *hk_mca_input(bool is_arm, int bits, bool has_fma)
 {
     g_autoptr(GArray) questions = list_questions(is_arm, bits, has_fma);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (guint i = 0; i < questions->len; i++) {
         (is_arm ? append_arm : append_x86)(text, &g_array_index(questions, Question, i));
         g_string_append_c(text, '\n');
@@ -151,7 +151,7 @@ static json_t *group_ports(json_t *shares, json_t *ports, double times, bool has
     json_t *cycles = json_object(), *share;
     while (json_object_size(shares) > 0) {
         g_autofree char *first = g_strdup(json_object_iter_key(json_object_iter(shares)));
-        g_autoptr(GString) names = g_string_new(NULL);
+        g_autoptr(GString) names = g_string_new(nullptr);
         double each = json_number_value(json_object_get(shares, first)), count = 0;
         bool is_one_kind = make_whole_cycles(shares, first, each);
         const char *name;
@@ -206,7 +206,7 @@ static json_t *shares_of(const json_t *report, const json_t *region, guint instr
 /* Whether the rows so far already say the same of its precision and width. */
 static bool is_implied(const json_t *rows, const json_t *row)
 {
-    const json_t *last = NULL;
+    const json_t *last = nullptr;
     HK_JSON_EACH (other, rows)
         if (json_equal(hk_json_at(other, "op"), hk_json_at(row, "op")) &&
             json_number_value(hk_json_at(other, "bits")) <= json_number_value(hk_json_at(row, "bits")))
@@ -217,12 +217,12 @@ static bool is_implied(const json_t *rows, const json_t *row)
 
 json_t *hk_mca_core(const char *output, bool is_arm, int bits, bool has_fma)
 {
-    json_auto_t *report = json_loads(output, JSON_ALLOW_NUL, NULL);
+    json_auto_t *report = json_loads(output, JSON_ALLOW_NUL, nullptr);
     const json_t *region = json_array_get(hk_json_at(report, "CodeRegions"), 0),
                  *infos = hk_json_at(region, "InstructionInfoView.InstructionList");
     g_autoptr(GArray) questions = list_questions(is_arm, bits, has_fma);
     if (json_array_size(infos) != questions->len)
-        return NULL;
+        return nullptr;
     json_t *ports = json_array(), *rows = json_array();
     for (guint i = 0; i < questions->len; i++) {
         json_auto_t *shares = shares_of(report, region, i);
@@ -241,7 +241,7 @@ json_t *hk_mca_core(const char *output, bool is_arm, int bits, bool has_fma)
 
 json_t *hk_mca_rows(const char *output)
 {
-    json_auto_t *report = json_loads(output, JSON_ALLOW_NUL, NULL), *ports = json_array();
+    json_auto_t *report = json_loads(output, JSON_ALLOW_NUL, nullptr), *ports = json_array();
     const json_t *region = json_array_get(hk_json_at(report, "CodeRegions"), 0);
     json_t *rows = json_array();
     HK_JSON_EACH (info, hk_json_at(region, "InstructionInfoView.InstructionList")) {

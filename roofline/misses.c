@@ -176,7 +176,7 @@ static void add_sweep(const HkCache *cache, const HkSweep *sweep, HkPoint *point
 
 void hk_cache_misses(const HkCache *cache, HkTransfer *lines)
 {
-    HkPoint point = {0};
+    HkPoint point = {};
     HkRegion call = window(cache->layout->body, &point, 0, 1);
     for (int i = 0; i < cache->arrays->count; i++)
         lines[i] = (HkTransfer){0, 0};
@@ -203,7 +203,7 @@ static double iterations_within(const HkSweep *const *chain, int depth, int deep
 double hk_sweep_iterations(const HkSweep *kernel)
 {
     g_assert(kernel);
-    const HkSweep *chain[HK_DEEPEST_NEST + 1] = {0};
+    const HkSweep *chain[HK_DEEPEST_NEST + 1] = {};
     for (const HkSweep *sweep = kernel; sweep; sweep = sweep->parent)
         chain[sweep->loop->depth] = sweep;
     return iterations_within(chain, 0, kernel->loop->depth, &(HkPoint){.trace = 0});

@@ -13,7 +13,7 @@ typedef struct {
     bool fuses, is_fast_math, vectorises, sets_errno;
     bool is_cold, has_streaming_stores;
     const struct HkListing
-        *listing;                /* the assembly of the file in hand; NULL unless that is to be modelled */
+        *listing;                /* the assembly of the file in hand; nullptr unless that is to be modelled */
     int registers, shared_bytes; /* of a GPU's thread, and of its block; 0 if not given */
 } HkRun;
 
@@ -36,15 +36,15 @@ HkScope *hk_scope_new(const HkRun *run, const HkSizes *sizes, HkSolver *solver);
 void hk_scope_free(HkScope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkScope, hk_scope_free)
 const HkLoopFacts *hk_scope_facts(HkScope *scope, const HkLoop *loop);
-/* The loop of a nest that the threads share out, or NULL. */
+/* The loop of a nest that the threads share out, or nullptr. */
 const HkLoop *hk_scope_threaded_loop(HkScope *scope, const HkLoop *innermost);
 /* The sizes, with those that are unset as a nest over so many of them takes them. */
 const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions);
-/* The value taken for one of a kernel's unset sizes, or NULL. */
+/* The value taken for one of a kernel's unset sizes, or nullptr. */
 const HkAssumed *hk_scope_assumed(HkScope *scope, const HkKernel *kernel, const HkValue *size);
-/* The layout with those, and then with one more setting if `other` is not NULL. */
+/* The layout with those, and then with one more setting if `other` is not nullptr. */
 const HkLayout *hk_scope_layout(HkScope *scope, const HkKernel *kernel, const HkSetting *other);
-/* In a long function, a layout with one more setting holds only this, the kernel's own nest. Else NULL. */
+/* In a long function, a layout with one more setting holds only this, the kernel's own nest. Else nullptr. */
 const HkLoop *hk_scope_probed_nest(const HkScope *scope, const HkKernel *kernel);
 /* The room that a whole call takes in a cache. */
 double hk_scope_call_bytes(HkScope *scope, const HkLayout *layout, int level);
@@ -60,7 +60,7 @@ typedef struct {
 
 typedef struct {
     const HkArray *array;
-    const HkUse *use; /* NULL in a point-wise kernel */
+    const HkUse *use; /* nullptr in a point-wise kernel */
     HkList streams;   /* HkStream: those of the use that are the kernel's own */
     HkTransfer levels[HK_MOST_LEVELS];
     HkTransfer compulsory;
@@ -98,7 +98,7 @@ typedef struct {
     int level;
     double capacity_bytes;
     double call_bytes;    /* the room that the whole function takes */
-    const HkUse *crowded; /* an array whose conflicts count, or NULL */
+    const HkUse *crowded; /* an array whose conflicts count, or nullptr */
     bool is_cold;
 } HkCache;
 
@@ -113,7 +113,7 @@ typedef struct {
     const HkLoop *loop; /* that carries the reuse; the function's body for reuse between calls */
     const char *what;   /* "3 rows of a" */
     double bytes;
-    const char *sizes; /* "nx", "nx*ny"; NULL if no size changes it */
+    const char *sizes; /* "nx", "nx*ny"; nullptr if no size changes it */
     double limits[HK_MOST_LEVELS];
     bool holds[HK_MOST_LEVELS];
 } HkReuse;
@@ -161,7 +161,7 @@ double hk_transfer_seconds(const HkRun *run, const HkTransfer *levels, int level
 /* Makes what is written to memory go straight there, as the C library's large moves do. What memset writes
  * counts as the bytes that the roof would move in its time. */
 void hk_bypass_caches(const HkMachine *machine, HkTransfer *levels, int threads);
-/* For the code that compilers usually make, if `compiled` is NULL. */
+/* For the code that compilers usually make, if `compiled` is nullptr. */
 HkPrediction hk_prediction_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
                               const HkCeiling *ceiling, const HkCompiled *compiled);
 

@@ -10,14 +10,14 @@ static const double most_mismatch = 1.1, largest_size = 0x1p52;
 static void add_unset(const HkSizes *sizes, const HkLoop *loop, HkList *unset)
 {
     if (loop->stmt && loop->trips)
-        hk_sizes_explain(sizes, loop->trips, unset, NULL);
+        hk_sizes_explain(sizes, loop->trips, unset, nullptr);
     HK_EACH (const HkLoop, child, loop->children)
         add_unset(sizes, child, unset);
 }
 
 static HkList named(HkArena *arena, const HkList *values)
 {
-    HkList kept = {0};
+    HkList kept = {};
     HK_EACH (const HkValue, value, *values)
         if (hk_value_name(value) && hk_value_is_integral(value))
             hk_list_add(arena, &kept, value);
@@ -27,15 +27,15 @@ static HkList named(HkArena *arena, const HkList *values)
 /* HkValue: what the trips of the flow's loops depend on, and --set could give. */
 static HkList loop_sizes(const HkSizes *sizes)
 {
-    HkList unset = {0};
+    HkList unset = {};
     add_unset(sizes, sizes->flow->body, &unset);
     return named(sizes->flow->arena, &unset);
 }
 
 static HkList formula_sizes(const HkSizes *sizes)
 {
-    HkList unset = {0};
-    hk_sizes_explain(sizes, sizes->flow->iterations, &unset, NULL);
+    HkList unset = {};
+    hk_sizes_explain(sizes, sizes->flow->iterations, &unset, nullptr);
     return named(sizes->flow->arena, &unset);
 }
 
@@ -43,9 +43,9 @@ static HkList formula_sizes(const HkSizes *sizes)
 static HkList add_settings(HkPassWork *work, const HkSizes *sizes, const HkList *unknown)
 {
     HkArena *arena = sizes->flow->arena;
-    HkList added = {0};
+    HkList added = {};
     work->options = *sizes->options;
-    work->options.settings = (HkList){0};
+    work->options.settings = (HkList){};
     HK_EACH (const HkSetting, setting, sizes->options->settings)
         hk_list_add(arena, &work->options.settings, setting);
     HK_EACH (const HkValue, size, *unknown) {
@@ -57,11 +57,11 @@ static HkList add_settings(HkPassWork *work, const HkSizes *sizes, const HkList 
     return added;
 }
 
-/* The iterations of a loop; or with NULL, the formula that the end is passed. */
+/* The iterations of a loop; or with nullptr, the formula that the end is passed. */
 static double count_of(const HkSizes *sizes, const HkLoop *loop)
 {
     if (loop)
-        return hk_loop_iterations(sizes, loop, &(const char *){NULL}, &(HkList){0});
+        return hk_loop_iterations(sizes, loop, &(const char *){nullptr}, &(HkList){});
     const HkValue *value = hk_sizes_bind(sizes, sizes->flow->iterations, false);
     return value->kind == HK_VALUE_INT ? (double)value->integer : NAN;
 }
@@ -74,7 +74,7 @@ bool hk_pass_has_formula(const HkSizes *sizes)
         if (!hk_list_has(&of_loops, size))
             return false;
     add_settings(&trial, sizes, &own);
-    return !isnan(count_of(&trial.sizes, NULL));
+    return !isnan(count_of(&trial.sizes, nullptr));
 }
 
 static double count_with(const HkPassWork *work, const HkList *varied, const HkLoop *loop, double value)
@@ -119,9 +119,9 @@ static bool moves_in(HkValues *values, const HkLoop *loop, const HkLoop *outer)
 /* Whether one of the sizes only says how often the same data is swept, as a number of time steps does. */
 static bool has_repeat_count(const HkSizes *sizes, const HkLoop *loop, const HkList *unknown)
 {
-    HkList own = {0};
+    HkList own = {};
     if (loop->stmt && loop->trips && loop->children.count > 0 && !moves_in(&sizes->flow->values, loop, loop))
-        hk_sizes_explain(sizes, loop->trips, &own, NULL);
+        hk_sizes_explain(sizes, loop->trips, &own, nullptr);
     HK_EACH (const HkValue, size, own)
         if (hk_list_has(unknown, size))
             return true;
@@ -134,7 +134,7 @@ static bool has_repeat_count(const HkSizes *sizes, const HkLoop *loop, const HkL
 static void explain_fit(HkPassWork *work, const HkSizes *sizes, const HkList *unknown)
 {
     HkArena *arena = sizes->flow->arena;
-    HkList texts = {0}, names = {0};
+    HkList texts = {}, names = {};
     HK_EACH (const HkSetting, setting, work->fitted) {
         hk_list_add(arena, &texts, hk_arena_printf(arena, "%s = %.0f", setting->name, setting->value));
         hk_list_add(arena, &names, setting->name);
@@ -169,7 +169,7 @@ static bool is_proportional(const HkPassWork *work, const HkList *settings, cons
 /* The settings of those sizes that do not start a loop. */
 static HkList extents_among(const HkSizes *sizes, const HkList *unknown, const HkList *settings)
 {
-    HkList usual = hk_assume_sizes(sizes, 1), extents = {0};
+    HkList usual = hk_assume_sizes(sizes, 1), extents = {};
     HK_EACH (const HkAssumed, assumed, usual)
         HK_EACH (const HkValue, size, *unknown)
             if (assumed->size == size && assumed->value > 1)
@@ -187,7 +187,7 @@ static bool fit(HkPassWork *work, const HkSizes *sizes, const HkList *unknown, c
     for (int i = 0; !is_solved && i < settings.count; i++)
         varied = (HkList){settings.items + i, 1, 1}, is_solved = solve(work, &varied, loop, target);
     if (!is_solved || (settings.count > 1 && !is_proportional(work, &varied, loop)))
-        return add_settings(work, sizes, &(HkList){0}), false;
+        return add_settings(work, sizes, &(HkList){}), false;
     work->fitted = settings;
     explain_fit(work, sizes, unknown);
     return true;
@@ -205,10 +205,10 @@ static void list_named_parts(HkArena *arena, const HkValue *value, HkList *parts
 static void follow_formula(HkPassWork *work, const HkSizes *sizes, double passed)
 {
     HkList unknown = formula_sizes(sizes);
-    if (unknown.count == 0 && count_of(sizes, NULL) != passed)
+    if (unknown.count == 0 && count_of(sizes, nullptr) != passed)
         list_named_parts(sizes->flow->arena, hk_sizes_bind(sizes, sizes->flow->iterations, true), &unknown);
-    bool is_fitted = fit(work, sizes, &unknown, NULL, passed);
-    double expected = count_of(&work->sizes, NULL);
+    bool is_fitted = fit(work, sizes, &unknown, nullptr, passed);
+    double expected = count_of(&work->sizes, nullptr);
     work->scale = expected > 0 ? passed / expected : 1;
     if (!is_fitted && (work->scale > most_mismatch || work->scale < 1 / most_mismatch))
         work->why_unsized =
@@ -229,19 +229,19 @@ static double iterations_in(const HkTotals *totals, const HkLoop *loop)
 /* Of loops in the two arms of a branch, only those of the costlier run. */
 static void find_kernels(HkPassWork *work)
 {
-    HkList all = {0};
+    HkList all = {};
     work->totals = hk_function_totals(&work->sizes);
     hk_find_all_kernels(&work->sizes, &all);
     HK_EACH (HkKernel, kernel, all) {
-        HkList assumptions = {0};
+        HkList assumptions = {};
         double if_reached =
-            hk_loop_iterations(&work->sizes, kernel->loop, &(const char *){NULL}, &assumptions);
+            hk_loop_iterations(&work->sizes, kernel->loop, &(const char *){nullptr}, &assumptions);
         HK_EACH (const char, text, assumptions)
             work->skips_loops |=
                 if_reached != 0 && g_str_has_prefix(text, "the branches") && work->options.taken.count == 0;
         kernel->iterations =
             isnan(work->iterations) ? iterations_in(&work->totals, kernel->loop) : work->iterations;
-        kernel->why_uncounted = isnan(kernel->iterations) ? kernel->why_uncounted : NULL;
+        kernel->why_uncounted = isnan(kernel->iterations) ? kernel->why_uncounted : nullptr;
         if (kernel->iterations != 0)
             hk_list_add(work->sizes.flow->arena, &work->kernels, kernel);
     }
@@ -253,7 +253,7 @@ HkPassWork *hk_pass_work(const HkSizes *sizes, double passed, bool follows_formu
     HkPassWork *work = HK_MAKE(arena, HkPassWork, .scale = 1, .iterations = NAN);
     const HkLoop *lone = hk_lone_kernel_loop(sizes->flow);
     HkList unknown = loop_sizes(sizes);
-    add_settings(work, sizes, &(HkList){0});
+    add_settings(work, sizes, &(HkList){});
     if (passed > 0 && follows_formula) {
         follow_formula(work, sizes, passed);
     } else if (passed > 0 && lone && isnan(count_of(sizes, lone))) {

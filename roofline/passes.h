@@ -16,7 +16,7 @@ typedef struct {
     HkList assumptions; /* char */
     double scale;       /* of the real work to that at these sizes */
     double iterations;  /* of a lone kernel whose trips the source cannot give; else NAN */
-    const char *why_unsized; /* the sizes are too doubtful for traffic and ceilings; or NULL */
+    const char *why_unsized; /* the sizes are too doubtful for traffic and ceilings; or nullptr */
 } HkPassWork;
 
 /* `passed` is the mean of the iterations in one pass, or NAN. Unless `follows_formula`, it is taken for those

@@ -127,7 +127,7 @@ static bool is_strided(const HkMachine *machine, const HkArrayTraffic *array)
 static Moves moves_of(const HkMachine *machine, const HkTraffic *traffic, const HkCompiled *compiled,
                       int threads)
 {
-    Moves moves = {0};
+    Moves moves = {};
     memcpy(moves.levels, traffic->expected, sizeof moves.levels);
     HK_EACH (const HkArrayTraffic, array, traffic->arrays)
         for (int level = 1; level < machine->level_count && is_strided(machine, array); level++) {
@@ -157,7 +157,7 @@ HkPrediction hk_prediction_of(HkScope *scope, const HkKernel *kernel, const HkTr
 {
     const HkRun *run = scope->run;
     const HkMachine *machine = run->machine;
-    HkPrediction prediction = {0};
+    HkPrediction prediction = {};
     if (compiled)
         prediction = (HkPrediction){compiled->version.vector_bits, compiled->cycles, {compiled->load_cycles}};
     else
@@ -185,7 +185,7 @@ double hk_stream_seconds(const HkMachine *machine, const HkTransfer *levels)
     const HkLevel *first = machine->levels;
     HkPrediction prediction = {.level_cycles = {(levels->loaded + levels->written) /
                                                 hk_level_gbps(first, first->gbps, 1) * machine->clock_ghz}};
-    Moves moves = {0};
+    Moves moves = {};
     memcpy(moves.levels, levels, sizeof *levels * (size_t)machine->level_count);
     return seconds_on(&(HkRun){machine, .threads = 1, .ranks = 1}, levels,
                       combine(machine, &moves, &prediction), 1);

@@ -74,7 +74,7 @@ static void describe_kernels(Join *join)
 {
     g_autoptr(HkSolver) solver = hk_solver_new();
     HkRun runs[2];
-    HkScope *scopes[2] = {0};
+    HkScope *scopes[2] = {};
     if (!isnan(join->work->iterations) && join->work->kernels.count == 1)
         fit_extent(join, solver);
     HK_EACH (const HkKernel, kernel, join->work->kernels) {
@@ -132,7 +132,7 @@ static void list_unseen(HkArena *arena, const HkLoop *loop, HkList *names)
 
 static void describe_basis(const Join *join, json_t *source)
 {
-    HkList texts = join->work->assumptions, unseen = {0};
+    HkList texts = join->work->assumptions, unseen = {};
     json_t *ids = hk_json_set(source, "kernels", json_array()),
            *sizes = hk_json_set(source, "fitted", json_object());
     bool has_branches = join->work->skips_loops && isnan(join->work->iterations);
@@ -200,7 +200,7 @@ static void count_passes(Join *join, const HkSizes *sizes, const HkMarked *marke
 void hk_region_join(const HkRequest *request, const HkUnit *unit, const HkMarked *marked, json_t *region,
                     json_t *result)
 {
-    g_autoptr(HkFlow) flow = marked->iterations ? hk_flow_of_region(marked) : NULL;
+    g_autoptr(HkFlow) flow = marked->iterations ? hk_flow_of_region(marked) : nullptr;
     if (!flow || flow->problem) {
         hk_json_set_text(region, "reason",
                          flow ? flow->problem : "it does not end in the block that it begins in");

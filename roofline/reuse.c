@@ -46,7 +46,7 @@ static double iteration_bytes(const Study *study, const HkLayout *layout, const 
     if (!loop->stmt)
         return hk_scope_call_bytes(study->scope, layout, level);
     const HkSweep *sweep = hk_layout_sweep(layout, loop);
-    HkPoint point = {0};
+    HkPoint point = {};
     HkRegion region = {sweep, &point, 1, sweep->first_owner, sweep->last_owner};
     hk_sweep_typical_point(sweep, &point);
     double bytes = 0;
@@ -68,10 +68,10 @@ static double rounded_limit(double limit)
 static void find_limits(const Study *study, HkReuse *reuse)
 {
     const HkRun *run = study->scope->run;
-    HkList factors = {0};
+    HkList factors = {};
     double product = 1, scale = 0, rest = 0, root = 1;
     HkList sizes =
-        reuse->loop->stmt || !hk_scope_probed_nest(study->scope, study->kernel) ? study->sizes : (HkList){0};
+        reuse->loop->stmt || !hk_scope_probed_nest(study->scope, study->kernel) ? study->sizes : (HkList){};
     HK_EACH (const Size, size, sizes) {
         double bytes = iteration_bytes(study, size->layout, reuse->loop, 0);
         int power =
@@ -86,10 +86,10 @@ static void find_limits(const Study *study, HkReuse *reuse)
     }
     if (factors.count > root)
         scale = reuse->bytes;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int i = 0; i < factors.count && (i == 0 || root == 1); i++)
         g_string_append_printf(text, "%s%s", i ? "*" : "", (const char *)factors.items[i]);
-    reuse->sizes = factors.count ? hk_arena_printf(study->scope->arena, "%s", text->str) : NULL;
+    reuse->sizes = factors.count ? hk_arena_printf(study->scope->arena, "%s", text->str) : nullptr;
     for (int level = 0; level + 1 < run->machine->level_count; level++) {
         double bytes = hk_run_threads(run) > 1 ? iteration_bytes(study, study->layout, reuse->loop, level)
                                                : reuse->bytes;
@@ -101,10 +101,10 @@ static void find_limits(const Study *study, HkReuse *reuse)
     }
 }
 
-/* What of an array a loop's iterations have in common, in words; NULL if little. */
+/* What of an array a loop's iterations have in common, in words; nullptr if little. */
 static const char *kept_of(const Study *study, const HkSweep *sweep, const HkArrayTraffic *array)
 {
-    HkPoint point = {0};
+    HkPoint point = {};
     hk_sweep_typical_point(sweep, &point);
     int owner = hk_layout_sweep(study->layout, study->kernel->loop)->first_owner,
         inside = study->kernel->loop->depth - sweep->loop->depth;
@@ -116,7 +116,7 @@ static const char *kept_of(const Study *study, const HkSweep *sweep, const HkArr
     region.iterations++;
     fresh += hk_footprint_lines(study->layout, &region, array->use, measure);
     if (one < 4 || fresh > 0.8 * one)
-        return NULL;
+        return nullptr;
     double layers = round(one / MAX(fresh, 1e-9));
     bool is_layered = layers < 32 && inside <= 2;
     HK_EACH (const HkStream, stream, array->streams)
@@ -129,16 +129,16 @@ static const char *kept_of(const Study *study, const HkSweep *sweep, const HkArr
 
 HkList hk_find_reuse(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic)
 {
-    HkList found = {0};
+    HkList found = {};
     bool is_in_blocks = false; /* conditions on the shape of a launch would be no use on a CPU */
     for (const HkLoop *loop = kernel->loop; loop->stmt; loop = loop->parent)
         is_in_blocks |= loop->stmt->launch & HK_OVER_THREADS;
     if (!kernel->loop->stmt || traffic->arrays.count == 0 || is_in_blocks)
         return found;
-    Study study = {scope, kernel, hk_scope_layout(scope, kernel, NULL), {0}};
+    Study study = {scope, kernel, hk_scope_layout(scope, kernel, nullptr), {0}};
     list_sizes(&study);
     for (const HkLoop *loop = kernel->loop->parent; loop; loop = loop->parent) {
-        HkList kept = {0};
+        HkList kept = {};
         for (int i = 0; loop->stmt && i < traffic->arrays.count; i++) {
             const char *what = kept_of(&study, hk_layout_sweep(study.layout, loop), traffic->arrays.items[i]);
             if (what)
@@ -147,7 +147,7 @@ HkList hk_find_reuse(HkScope *scope, const HkKernel *kernel, const HkTraffic *tr
         HkReuse reuse = {.loop = loop,
                          .what = loop->stmt ? hk_list_join(scope->arena, &kept, "and", 2) : "all its data",
                          .bytes = iteration_bytes(&study, study.layout, loop, 0)};
-        const HkReuse *inner = found.count ? found.items[found.count - 1] : NULL;
+        const HkReuse *inner = found.count ? found.items[found.count - 1] : nullptr;
         if ((loop->stmt && kept.count == 0) || reuse.bytes == 0 ||
             (inner && reuse.bytes < 1.05 * inner->bytes))
             continue;

@@ -9,7 +9,7 @@ HkScope *hk_scope_new(const HkRun *run, const HkSizes *sizes, HkSolver *solver)
     HkArena *arena = sizes->flow->arena;
     return HK_MAKE(
         arena, HkScope, .run = run, .sizes = sizes, .arena = arena, .solver = solver,
-        .facts = g_hash_table_new(NULL, NULL),
+        .facts = g_hash_table_new(nullptr, nullptr),
         .layouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)hk_layout_free));
 }
 
@@ -47,7 +47,7 @@ bool hk_loop_has_directive(const HkLoop *loop, const char *word)
 
 const HkLoop *hk_scope_threaded_loop(HkScope *scope, const HkLoop *innermost)
 {
-    const HkLoop *directed = NULL, *possible = NULL;
+    const HkLoop *directed = nullptr, *possible = nullptr;
     for (const HkLoop *loop = innermost; loop->stmt; loop = loop->parent)
         if (hk_loop_has_directive(loop, "omp") &&
             (hk_loop_has_directive(loop, " for") || hk_loop_has_directive(loop, " do") ||
@@ -74,8 +74,8 @@ static HkSizes sizes_with(const HkScope *scope, const HkList *guessed, const HkO
     HkSizes sizes = *scope->sizes;
     sizes.only_nest = only_nest;
     sizes.options = options;
-    sizes.assumed = g_hash_table_new(NULL, NULL);
-    HkList copies = {0};
+    sizes.assumed = g_hash_table_new(nullptr, nullptr);
+    HkList copies = {};
     HK_EACH (const HkAssumed, assumed, *guessed) {
         hk_list_add(scope->arena, &copies, hk_arena_copy(scope->arena, assumed, sizeof *assumed));
         g_hash_table_insert(sizes.assumed, (void *)assumed->size, copies.items[assumed_index]);
@@ -99,7 +99,7 @@ const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions)
     if (!scope->assumed[dimensions].flow) {
         scope->guessed[dimensions] = hk_assume_sizes(scope->sizes, dimensions);
         scope->assumed[dimensions] =
-            sizes_with(scope, &scope->guessed[dimensions], scope->sizes->options, NULL);
+            sizes_with(scope, &scope->guessed[dimensions], scope->sizes->options, nullptr);
     }
     return &scope->assumed[dimensions];
 }
@@ -119,16 +119,16 @@ const HkLoop *hk_scope_probed_nest(const HkScope *scope, const HkKernel *kernel)
     const HkLoop *nest = kernel->loop;
     while (nest->depth > 1)
         nest = nest->parent;
-    return scope->sizes->flow->function->loops.count > MOST_LOOPS_PROBED_TOGETHER ? nest : NULL;
+    return scope->sizes->flow->function->loops.count > MOST_LOOPS_PROBED_TOGETHER ? nest : nullptr;
 }
 
 static HkLayout *layout_with(HkScope *scope, const HkKernel *kernel, const HkSetting *other)
 {
-    HkThreadsOf threads = hk_run_threads(scope->run) > 1 ? threads_of : NULL;
+    HkThreadsOf threads = hk_run_threads(scope->run) > 1 ? threads_of : nullptr;
     if (!other)
         return hk_layout_new(assumed_sizes(scope, kernel), threads, scope);
     HkOptions options = *scope->sizes->options;
-    options.settings = (HkList){0};
+    options.settings = (HkList){};
     HK_EACH (const HkSetting, setting, scope->sizes->options->settings)
         hk_list_add(scope->arena, &options.settings, setting);
     hk_list_add(scope->arena, &options.settings, other);
@@ -142,9 +142,10 @@ static HkLayout *layout_with(HkScope *scope, const HkKernel *kernel, const HkSet
 const HkLayout *hk_scope_layout(HkScope *scope, const HkKernel *kernel, const HkSetting *other)
 {
     bool assumes = g_hash_table_size(assumed_sizes(scope, kernel)->assumed) > 0;
-    g_autofree char *key = g_strdup_printf("%d %p %s=%lld", assumes ? dimensions_of(scope, kernel) : 0,
-                                           other ? (const void *)hk_scope_probed_nest(scope, kernel) : NULL,
-                                           other ? other->name : "", other ? (long long)other->value : 0);
+    g_autofree char *key =
+        g_strdup_printf("%d %p %s=%lld", assumes ? dimensions_of(scope, kernel) : 0,
+                        other ? (const void *)hk_scope_probed_nest(scope, kernel) : nullptr,
+                        other ? other->name : "", other ? (long long)other->value : 0);
     HkLayout *layout = g_hash_table_lookup(scope->layouts, key);
     if (!layout)
         g_hash_table_insert(scope->layouts, g_steal_pointer(&key),

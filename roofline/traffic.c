@@ -174,7 +174,7 @@ static void add_level(Study *study, int level)
                      level,
                      hk_level_capacity_bytes(study->run, level),
                      hk_scope_call_bytes(study->scope, study->layout, level),
-                     NULL,
+                     nullptr,
                      study->run->is_cold};
     size_t count = (size_t)traffic->arrays.count + 1;
     g_autofree HkTransfer *lines = g_new0(HkTransfer, count);
@@ -209,7 +209,7 @@ static bool moves_along(const Study *study, const HkSweep *sweep)
 static void measure_nest(Study *study)
 {
     HkTraffic *traffic = study->traffic;
-    HkPoint point = {0};
+    HkPoint point = {};
     const HkSweep *top = study->sweep;
     for (const HkSweep *sweep = top; sweep->parent; sweep = sweep->parent)
         top = moves_along(study, sweep) || sweep->shapes_inner ? sweep : top;
@@ -245,11 +245,11 @@ static int64_t point_stride(const HkValue *address)
  */
 static void add_point_wise(Study *study)
 {
-    g_autoptr(GHashTable) strides = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) strides = g_hash_table_new(nullptr, nullptr);
     HK_EACH (const HkNode, node, study->kernel->all_arms->nodes) {
         const HkArray *array = node->store                  ? node->store->array
                                : node->work == HK_WORK_LOAD ? node->value->array
-                                                            : NULL;
+                                                            : nullptr;
         int64_t stride = array ? point_stride(node->store ? node->store->address : node->value->args[0]) : 0;
         if (stride)
             g_hash_table_insert(strides, (void *)array,
@@ -276,10 +276,10 @@ HkTraffic hk_traffic_of(HkScope *scope, const HkKernel *kernel)
                    .machine = scope->run->machine,
                    .kernel = kernel,
                    .traffic = &traffic};
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new(nullptr, nullptr);
     add_register_traffic(&study, known);
     if (kernel->loop->stmt) {
-        study.layout = hk_scope_layout(scope, kernel, NULL);
+        study.layout = hk_scope_layout(scope, kernel, nullptr);
         study.sweep = hk_layout_sweep(study.layout, kernel->loop);
         traffic.iterations = study.iterations = hk_sweep_iterations(study.sweep);
         add_streams(&study, known);

@@ -17,7 +17,7 @@ bool hk_gpu_spreads(HkScope *scope, const HkLoop *loop)
 
 const HkLoop *hk_gpu_warp_loop(HkScope *scope, const HkKernel *kernel)
 {
-    const HkLoop *best = NULL;
+    const HkLoop *best = nullptr;
     for (const HkLoop *loop = kernel->loop; loop->stmt; loop = loop->parent) {
         if (loop->function->is_gpu_kernel ? !(loop->stmt->launch & HK_ALONG_WARP)
                                           : !hk_gpu_spreads(scope, loop))

@@ -29,7 +29,7 @@ def once(command: list[str]) -> tuple[float, float]:
 def row(name: str, path: Path, *options: str) -> None:
     commands = [[*HABAKKUK, str(path), *options]]
     if path.suffix in (".c", ".cpp"):
-        commands.append(["clang-19", "-fsyntax-only", str(path)])
+        commands.append(["clang-22", "-fsyntax-only", str(path)])
     runs: list[list[tuple[float, float]]] = []
     deadline = time.monotonic() + SECONDS_PER_ROW
     while len(runs) < 3 or (len(runs) < MOST_RUNS and time.monotonic() < deadline):

@@ -7,5 +7,5 @@ const char *hk_embedded_text(const char *path)
     for (const HkEmbedded *file = hk_embedded; file->path; file++)
         if (strcmp(file->path, path) == 0)
             return file->text;
-    return NULL;
+    return nullptr;
 }

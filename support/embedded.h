@@ -9,5 +9,5 @@ typedef struct {
 /* Sorted by path; ends with a row of NULLs. */
 extern const HkEmbedded hk_embedded[];
 
-/* The text of an embedded file, or NULL. */
+/* The text of an embedded file, or nullptr. */
 const char *hk_embedded_text(const char *path);

@@ -1,6 +1,6 @@
 #include "support/error.h"
 
-GQuark hk_error_domain(void)
+GQuark hk_error_domain()
 {
     return g_quark_from_static_string("habakkuk");
 }

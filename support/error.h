@@ -2,8 +2,7 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
-GQuark hk_error_domain(void);
+GQuark hk_error_domain();
 /* Sets *error to "where: error: ..." and returns false. */
 bool hk_fail(GError **error, const char *where, const char *format, ...) G_GNUC_PRINTF(3, 4);

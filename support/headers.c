@@ -1,13 +1,12 @@
 #include "support/headers.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 struct HkHeaders {
     GHashTable *by_name; /* the last part of a path -> the paths */
 };
 
-HkHeaders *hk_headers_new(void)
+HkHeaders *hk_headers_new()
 {
     HkHeaders *headers = g_new(HkHeaders, 1);
     headers->by_name =
@@ -41,9 +40,9 @@ size_t hk_path_nearness(const char *a, const char *b)
 
 char *hk_headers_folder(const HkHeaders *headers, const char *name, const char *from)
 {
-    g_autofree char *last = g_path_get_basename(name), *ending = g_strconcat("/", name, NULL);
-    const GPtrArray *paths = headers ? g_hash_table_lookup(headers->by_name, last) : NULL;
-    const char *best = NULL;
+    g_autofree char *last = g_path_get_basename(name), *ending = g_strconcat("/", name, nullptr);
+    const GPtrArray *paths = headers ? g_hash_table_lookup(headers->by_name, last) : nullptr;
+    const char *best = nullptr;
     bool is_tied = false;
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
@@ -53,13 +52,14 @@ char *hk_headers_folder(const HkHeaders *headers, const char *name, const char *
         is_tied = best && hk_path_nearness(path, from) == hk_path_nearness(best, from);
         best = path;
     }
-    return best && !is_tied ? g_strndup(best, strlen(best) - strlen(name)) : NULL;
+    return best && !is_tied ? g_strndup(best, strlen(best) - strlen(name)) : nullptr;
 }
 
 bool hk_path_ends_in(const char *path, const char *end)
 {
     if (!*end)
         return true;
-    g_autofree char *whole = g_canonicalize_filename(path, NULL), *tail = g_canonicalize_filename(end, "/");
+    g_autofree char *whole = g_canonicalize_filename(path, nullptr),
+                    *tail = g_canonicalize_filename(end, "/");
     return g_str_has_suffix(whole, tail);
 }

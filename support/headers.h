@@ -2,16 +2,15 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct HkHeaders HkHeaders;
 
-HkHeaders *hk_headers_new(void);
+HkHeaders *hk_headers_new();
 void hk_headers_free(HkHeaders *headers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkHeaders, hk_headers_free)
 void hk_headers_add(HkHeaders *headers, const char *path);
-/* The folder nearest to `from` that holds `name`, to be freed. NULL if none does, or if two are as near.
- * `headers` may be NULL. */
+/* The folder nearest to `from` that holds `name`, to be freed. nullptr if none does, or if two are as near.
+ * `headers` may be nullptr. */
 char *hk_headers_folder(const HkHeaders *headers, const char *name, const char *from);
 
 /* How much of their folders two paths share; more than any other if they are one. */

@@ -1,7 +1,5 @@
 /* Functions as users name them. */
 #pragma once
 
-#include <stdbool.h>
-
 /* A Fortran name may be given in any case, and a C++ name without its scopes and its template arguments. */
 bool hk_name_means(const char *given, const char *name, bool is_fortran);

@@ -9,8 +9,8 @@
 char *hk_source_read(const char *path, size_t *size_bytes, GError **error)
 {
     GStatBuf status;
-    g_autoptr(GError) cause = NULL;
-    char *text = NULL;
+    g_autoptr(GError) cause = nullptr;
+    char *text = nullptr;
     if (g_stat(path, &status) != 0 || g_access(path, R_OK) != 0)
         hk_fail(error, path, "cannot read it (%s); check the path", g_strerror(errno));
     else if (status.st_size > HK_LARGEST_SOURCE_BYTES || S_ISCHR(status.st_mode))
@@ -23,5 +23,5 @@ char *hk_source_read(const char *path, size_t *size_bytes, GError **error)
     else
         return text;
     g_free(text);
-    return NULL;
+    return nullptr;
 }

@@ -15,11 +15,11 @@ bool hk_run_on_large_stack(void *(*work)(void *), void *data, GError **error)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     int code = pthread_setattr_default_np(&attributes); /* so that OpenMP's threads get one too */
-    code = code ? code : pthread_create(&thread, NULL, work, data);
+    code = code ? code : pthread_create(&thread, nullptr, work, data);
     pthread_attr_destroy(&attributes);
     if (code != 0)
         return hk_fail(error, "habakkuk", "cannot reserve a %d MiB stack (%s); raise `ulimit -v`",
                        STACK_BYTES >> 20, g_strerror(code));
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     return true;
 }

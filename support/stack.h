@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Runs `work` on a thread with a large stack and waits for it. Call it before any other thread starts: it
  * sets the variable that keeps libclang from moving the parse to a small stack of its own. */

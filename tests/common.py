@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = os.environ.get("HABAKKUK", str(ROOT / "build/bin/habakkuk"))
-CLANG = next(filter(None, map(shutil.which, ["clang-19", "clang-18", "clang-17", "clang"])), None)
+CLANG = next(filter(None, map(shutil.which, ["clang-22", "clang"])), None)
 HAS_MCA = any(shutil.which(f"llvm-mca{ending}") for ending in ["", *(f"-{version}" for version in range(15, 41))])
 SHIPPED_CPUS = {path.stem: path for path in sorted(ROOT.glob("machines/*.json")) if ".schema" not in path.name}
 

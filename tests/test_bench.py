@@ -373,7 +373,7 @@ class Runs(BenchTest):
             [(row["conditions.compiler"], row["flops"]) for row in rows],
             [(each, flops) for each in compilers for flops in ("200", "400", "800")],
         )
-        self.assertIn("triad, cc", outputs[1].read_text())
+        self.assertIn("triad, cc: measured", outputs[1].read_text())
 
     @unittest.skipUnless(TWO_CPUS, "one CPU")
     def test_threads_and_copies(self):

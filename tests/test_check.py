@@ -413,7 +413,7 @@ class Examples(CheckTest):
         self.write("src/k.c", SCALE)
         example = (ROOT / "docs/ci/ctest.cmake").read_text()
         self.write(
-            "CMakeLists.txt", f"cmake_minimum_required(VERSION 3.20)\nproject(Model NONE)\nenable_testing()\n{example}"
+            "CMakeLists.txt", f"cmake_minimum_required(VERSION 4.4)\nproject(Model NONE)\nenable_testing()\n{example}"
         )
         test = "ctest --test-dir build --output-on-failure"
         self.assertEqual(

@@ -65,7 +65,7 @@ class LibraryTest(ProgramTest):
         self.assertEqual(self.measure()["r"]["iterations"], 5)
         self.call("cc", "p.c", "-Imoved/include", "moved/lib/libhabakkuk.a", "-o", "p")
         self.assertEqual(self.measure()["r"]["iterations"], 5)
-        project = "cmake_minimum_required(VERSION 3.20)\nproject(P C)\nfind_package(Habakkuk 0.1 REQUIRED)\n"
+        project = "cmake_minimum_required(VERSION 4.4)\nproject(P C)\nfind_package(Habakkuk 0.1 REQUIRED)\n"
         self.write("CMakeLists.txt", project + "add_executable(p p.c)\ntarget_link_libraries(p Habakkuk::habakkuk)")
         self.call("cmake", "-B", "b", f"-DCMAKE_PREFIX_PATH={prefix}")
         self.call("cmake", "--build", "b")

@@ -99,7 +99,7 @@ static int64_t declared_room(const HkAccess *access, int64_t stride)
         if (subscript->stride_bytes->kind != HK_VALUE_INT || subscript->stride_bytes->integer > stride)
             return subscript->stride_bytes->kind == HK_VALUE_INT ? subscript->stride_bytes->integer : 0;
     const HkArray *array = access->array;
-    const HkType *pointer = array->holder && array->holder->var ? array->holder->var->type : NULL;
+    const HkType *pointer = array->holder && array->holder->var ? array->holder->var->type : nullptr;
     if (pointer && pointer->kind == HK_TYPE_POINTER && pointer->extent &&
         pointer->extent->kind == HK_EXPR_INT)
         return hk_wrapping_mul(pointer->extent->integer, pointer->element->size_bytes);
@@ -183,10 +183,10 @@ static double assumed_value(const Role *role, double extent)
 HkList hk_assume_sizes(const HkSizes *sizes, int dimensions)
 {
     static const double extents[] = {1e8, 1e8, 5000, 300, 70, 30};
-    g_autoptr(GHashTable) by_size = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_size = g_hash_table_new(nullptr, nullptr);
     Casting casting = {.sizes = sizes, .arena = sizes->flow->arena, .by_size = by_size};
     cast_all(&casting, sizes->flow->body);
-    HkList assumed = {0};
+    HkList assumed = {};
     HK_EACH (const Role, role, casting.roles)
         hk_list_add(casting.arena, &assumed,
                     HK_MAKE(casting.arena, HkAssumed, .size = role->size,
@@ -201,7 +201,7 @@ int hk_unset_dimensions(const HkSizes *sizes, const HkLoop *loop)
 {
     uint64_t unset = 0, tiles = 0;
     for (const HkLoop *each = loop; each->stmt; each = each->parent) {
-        const HkValue *trips = each->trips ? hk_sizes_bind(sizes, each->trips, false) : NULL;
+        const HkValue *trips = each->trips ? hk_sizes_bind(sizes, each->trips, false) : nullptr;
         if (trips && trips->from && (!(trips->from & HK_FROM_DATA) || has_block_bounds(each)))
             unset |= UINT64_C(1) << each->depth;
         if (each->stmt->launch & HK_OVER_THREADS ||
@@ -220,11 +220,11 @@ int hk_unset_dimensions(const HkSizes *sizes, const HkLoop *loop)
 
 HkList hk_nest_sizes(const HkSizes *sizes, const HkLoop *loop)
 {
-    g_autoptr(GHashTable) by_size = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_size = g_hash_table_new(nullptr, nullptr);
     Casting casting = {.arena = sizes->flow->arena, .by_size = by_size};
     for (; loop->stmt; loop = loop->parent)
         cast_own(&casting, loop);
-    HkList found = {0};
+    HkList found = {};
     HK_EACH (const Role, role, casting.roles)
         hk_list_add(casting.arena, &found, role->size);
     return found;

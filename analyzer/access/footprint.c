@@ -77,7 +77,7 @@ static void absorb_dimensions(Box *box, HkInterval *intervals, double line_bytes
 {
     int kept = 0;
     for (int i = 0; i < box->dimension_count; i++) {
-        Dimension dimension = box->dimensions[i], *below = kept ? &box->dimensions[kept - 1] : NULL;
+        Dimension dimension = box->dimensions[i], *below = kept ? &box->dimensions[kept - 1] : nullptr;
         box->count = hk_intervals_merge(intervals, box->count, line_bytes);
         if (!below && stretches(intervals, box->count, dimension, line_bytes))
             continue;
@@ -223,7 +223,7 @@ static int first_stream_of(const HkUse *use, int owner)
 HkList hk_use_streams(const HkUse *use, int owner)
 {
     int first = first_stream_of(use, owner), count = first_stream_of(use, owner + 1) - first;
-    return (HkList){count ? use->streams.items + first : NULL, count, count};
+    return (HkList){count ? use->streams.items + first : nullptr, count, count};
 }
 
 double hk_footprint_lines(const HkLayout *layout, const HkRegion *region, const HkUse *use, HkMeasure measure)

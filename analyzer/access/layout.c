@@ -46,12 +46,12 @@ void hk_sweep_typical_point(const HkSweep *sweep, HkPoint *point)
 static HkSweep *new_sweep(Builder *builder, const HkLoop *loop, HkSweep *parent)
 {
     HkArena *arena = builder->layout->arena;
-    const HkValue *trips = loop->trips ? hk_sizes_bind(builder->sizes, loop->trips, false) : NULL;
+    const HkValue *trips = loop->trips ? hk_sizes_bind(builder->sizes, loop->trips, false) : nullptr;
     double counted = hk_sizes_counted(builder->sizes, loop).mean_trips;
-    trips = isnan(counted) ? trips : NULL;
+    trips = isnan(counted) ? trips : nullptr;
     HkSweep *sweep =
         HK_MAKE(arena, HkSweep, .loop = loop, .parent = parent, .first_owner = builder->owners,
-                .trips = trips && hk_value_is_countable(trips) ? trips : NULL,
+                .trips = trips && hk_value_is_countable(trips) ? trips : nullptr,
                 .assumed_trips = !isnan(counted)        ? MAX(llround(counted), 1)
                                  : loop->children.count ? ASSUMED_OUTER_TRIPS
                                  : loop->depth > 1      ? ASSUMED_INNER_TRIPS
@@ -232,7 +232,7 @@ static HkStream *stream_like(Builder *builder, const HkStream *pattern)
     HkUse *use = g_hash_table_lookup(builder->uses, array);
     if (!use)
         g_hash_table_insert(builder->uses, (void *)array, use = HK_MAKE(arena, HkUse, .array = array));
-    const HkStream *previous = use->streams.count ? use->streams.items[use->streams.count - 1] : NULL;
+    const HkStream *previous = use->streams.count ? use->streams.items[use->streams.count - 1] : nullptr;
     for (int i = use->streams.count - 1; i >= MAX(use->streams.count - MOST_INTERVALS, 0); i--) {
         HkStream *stream = use->streams.items[i];
         if (stream->owner == pattern->owner && move_alike(stream, pattern))
@@ -267,7 +267,7 @@ static uint64_t tiling_loops(const Builder *builder, const HkLoop *loop)
 static void add_address(Builder *builder, const HkSweep *sweep, const HkAccess *access,
                         const HkValue *address, int owner, double share)
 {
-    double strides[HK_DEEPEST_NEST + 1] = {0};
+    double strides[HK_DEEPEST_NEST + 1] = {};
     HkStream pattern = {.sweep = sweep, .access = access, .owner = owner, .strides = strides};
     uint64_t opaque = opaque_loops(address, &pattern.is_indirect);
     pattern.is_indirect &= opaque >> sweep->loop->depth & 1;
@@ -316,7 +316,7 @@ static void add_sweep(Builder *builder, const HkSweep *sweep)
     for (guint i = 0; i < paths->len; i++)
         HK_EACH (const HkBlock, block, ((const HkPath *)paths->pdata[i])->blocks)
             shares[block->index] += ((const HkPath *)paths->pdata[i])->share;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     int owner = sweep->first_owner;
     uint64_t tiling = tiling_loops(builder, loop);
     HK_EACH (const HkBlock, block, loop->blocks) {
@@ -341,11 +341,11 @@ HkLayout *hk_layout_new(const HkSizes *sizes, HkThreadsOf threads_of, void *data
 {
     HkArena *arena = hk_arena_new();
     HkLayout *layout = HK_MAKE(
-        arena, HkLayout, .arena = arena, .sweeps = g_hash_table_new(NULL, NULL),
-        .rooms = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        arena, HkLayout, .arena = arena, .sweeps = g_hash_table_new(nullptr, nullptr),
+        .rooms = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr),
         .scratch = g_array_new(FALSE, FALSE, sizeof(HkInterval)));
-    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) pitches = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) uses = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) pitches = g_hash_table_new(nullptr, nullptr);
     Builder builder = {sizes,
                        layout,
                        threads_of,
@@ -356,7 +356,7 @@ HkLayout *hk_layout_new(const HkSizes *sizes, HkThreadsOf threads_of, void *data
                        0,
                        sizes->flow->has_rows};
     builder.point->data = &builder;
-    layout->body = new_sweep(&builder, sizes->flow->body, NULL);
+    layout->body = new_sweep(&builder, sizes->flow->body, nullptr);
     for (int pass = !builder.measures_rows; pass < 2; pass++) {
         builder.measures_rows = pass == 0;
         HK_EACH (const HkSweep, nest, layout->body->children)

@@ -14,7 +14,7 @@ typedef struct HkSweep {
     const HkLoop *loop;
     struct HkSweep *parent;
     HkList children;      /* HkSweep */
-    const HkValue *trips; /* NULL when data decides, and `assumed_trips` stands in */
+    const HkValue *trips; /* nullptr when data decides, and `assumed_trips` stands in */
     int64_t assumed_trips;
     int threads;       /* that share its iterations out */
     bool shapes_inner; /* a loop inside it has a bound that moves with its counter */
@@ -50,7 +50,7 @@ typedef struct {
     GArray *scratch;
 } HkLayout;
 
-/* `threads_of` says among how many threads a loop is shared out; it may be NULL. */
+/* `threads_of` says among how many threads a loop is shared out; it may be nullptr. */
 typedef int (*HkThreadsOf)(const HkLoop *loop, void *data);
 HkLayout *hk_layout_new(const HkSizes *sizes, HkThreadsOf threads_of, void *data);
 void hk_layout_free(HkLayout *layout);

@@ -31,7 +31,7 @@ static const HkValue *choose_arm(const HkValue *part, void *data)
     bool chooses =
         hk_value_is_op(part, HK_OP_SELECT) && hk_value_is_formula(part) && part->type->kind == HK_TYPE_INT;
     if (!chooses)
-        return NULL;
+        return nullptr;
     const HkValue *condition = part->args[0];
     if (condition->from & HK_FROM_DATA || !condition->scope)
         return hk_value_rewrite(choice->values, part->args[1 + arm_of(choice, part)], choose_arm, data);

@@ -47,7 +47,7 @@ static void extend(Fitting *fitting, Row *row, const HkAccess *access, const HkV
     row->padding = MIN(row->padding, padding_bytes / unit);
     row->is_unknown |= (rest->from & HK_FROM_DATA) != 0;
     for (int i = 0; i < hk_poly_term_count(rest); i++) {
-        const HkValue *term = hk_poly_term(rest, i, &(int64_t){0});
+        const HkValue *term = hk_poly_term(rest, i, &(int64_t){});
         for (int f = 0; f < hk_poly_factor_count(term); f++)
             row->waits |= g_hash_table_contains(fitting->rows, hk_poly_factor(term, f));
     }
@@ -63,11 +63,11 @@ static void measure_access(Fitting *fitting, const HkAccess *access)
     const HkValue *address = hk_likely_address(&fitting->known, access->address, 0), *met[HK_DEEPEST_NEST];
     int count = 0;
     for (int i = 0; i < hk_poly_term_count(address); i++) {
-        const HkValue *term = hk_poly_term(address, i, &(int64_t){0});
+        const HkValue *term = hk_poly_term(address, i, &(int64_t){});
         for (int f = 0; f < hk_poly_factor_count(term); f++) {
             Row *row = g_hash_table_lookup(fitting->rows, hk_poly_factor(term, f));
             for (int m = 0; m < count; m++)
-                row = met[m] == hk_poly_factor(term, f) ? NULL : row;
+                row = met[m] == hk_poly_factor(term, f) ? nullptr : row;
             if (!row || count == HK_DEEPEST_NEST)
                 continue;
             met[count++] = hk_poly_factor(term, f);
@@ -78,7 +78,7 @@ static void measure_access(Fitting *fitting, const HkAccess *access)
 
 static void measure(Fitting *fitting, const HkSizes *all, const HkLoop *loop)
 {
-    const HkValue *trips = loop->trips ? hk_sizes_bind(all, loop->trips, false) : NULL;
+    const HkValue *trips = loop->trips ? hk_sizes_bind(all, loop->trips, false) : nullptr;
     int64_t most =
         trips ? MAX(hk_value_at(trips, &fitting->ends[0]), hk_value_at(trips, &fitting->ends[1])) : 1;
     fitting->ends[1].counters[loop->depth] = MAX(most, 1) - 1;
@@ -94,8 +94,8 @@ static void measure(Fitting *fitting, const HkSizes *all, const HkLoop *loop)
 void hk_fit_row_lengths(const HkSizes *sizes, const HkList *assumed)
 {
     HkArena *arena = sizes->flow->arena;
-    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    HkList waiting = {0};
+    g_autoptr(GHashTable) rows = g_hash_table_new(nullptr, nullptr);
+    HkList waiting = {};
     HK_EACH (HkAssumed, length, *assumed)
         if ((length->is_unfitted = length->is_row_length))
             hk_list_add(arena, &waiting, HK_MAKE(arena, Row, .length = length));
@@ -110,7 +110,7 @@ void hk_fit_row_lengths(const HkSizes *sizes, const HkList *assumed)
         fitting.known.leaves_unfitted = true;
         fitting.known.rewriting = hk_values_new_rewriting(&sizes->flow->values);
         measure(&fitting, sizes, sizes->flow->body);
-        HkList left = {0};
+        HkList left = {};
         HK_EACH (Row, row, waiting) {
             double length = ceil(row->high - row->low - row->padding);
 

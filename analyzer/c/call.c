@@ -29,7 +29,7 @@ static const HkExpr *argument(HkLowering *lowering, const HkCallSite *site, int 
 /* C++ converts the operands of its overloads inside them. */
 static const HkExpr *operation(HkLowering *lowering, HkOp op, const HkCallSite *site)
 {
-    const HkExpr *args[3] = {0};
+    const HkExpr *args[3] = {};
     for (int i = 0; i < site->arguments.count; i++) {
         args[i] = argument(lowering, site, i);
         if (!hk_type_is_number(args[i]->type))
@@ -41,8 +41,8 @@ static const HkExpr *operation(HkLowering *lowering, HkOp op, const HkCallSite *
     if (op != HK_OP_FMA)
         return hk_expr_op(lowering->arena, op, site->type, args[0], args[1], args[2]);
     return hk_expr_op(lowering->arena, HK_OP_ADD, site->type,
-                      hk_expr_op(lowering->arena, HK_OP_MUL, site->type, args[0], args[1], NULL), args[2],
-                      NULL);
+                      hk_expr_op(lowering->arena, HK_OP_MUL, site->type, args[0], args[1], nullptr), args[2],
+                      nullptr);
 }
 
 static const HkExpr *sine_and_cosine(HkLowering *lowering, const HkCallSite *site)
@@ -51,7 +51,7 @@ static const HkExpr *sine_and_cosine(HkLowering *lowering, const HkCallSite *sit
     const HkExpr *angle = hk_c_saved(lowering, argument(lowering, site, 0));
     for (int i = 0; i < 2; i++)
         hk_c_assign(lowering, hk_c_pointee(lowering, argument(lowering, site, 1 + i)),
-                    hk_expr_op(arena, i ? HK_OP_COS : HK_OP_SIN, angle->type, angle, NULL, NULL));
+                    hk_expr_op(arena, i ? HK_OP_COS : HK_OP_SIN, angle->type, angle, nullptr, nullptr));
     return hk_expr_unknown(arena, angle->at, &hk_type_void);
 }
 
@@ -69,7 +69,7 @@ static const char *libm_name(const char *name)
     return name;
 }
 
-/* NULL unless the name is one that the language or its library defines as a value. */
+/* nullptr unless the name is one that the language or its library defines as a value. */
 static const HkExpr *intrinsic(HkLowering *lowering, const HkCallSite *site)
 {
     bool is_builtin = g_str_has_prefix(site->name, "__builtin_");
@@ -86,10 +86,10 @@ static const HkExpr *intrinsic(HkLowering *lowering, const HkCallSite *site)
         hk_is_one_of(name, "isnan isnanf isinf isinff isinf_sign isfinite finite isnormal signbit")) {
         const HkExpr *value = argument(lowering, site, 0);
         return hk_expr_op(lowering->arena, HK_OP_CLASSIFY, &hk_type_bool, value,
-                          hk_expr_int(lowering->arena, value->at, &hk_type_index, g_str_hash(name)), NULL);
+                          hk_expr_int(lowering->arena, value->at, &hk_type_index, g_str_hash(name)), nullptr);
     }
     if (!is_builtin)
-        return NULL;
+        return nullptr;
     if (count > 0 && hk_is_one_of(name, "expect expect_with_probability assume_aligned unpredictable"))
         return argument(lowering, site, 0);
     if (hk_is_one_of(name, "prefetch assume"))
@@ -126,7 +126,7 @@ const HkExpr *hk_c_call_library(HkLowering *lowering, const char *name, const Hk
 {
     HkFunction *callee = HK_MAKE(lowering->arena, HkFunction, .name = name, .is_library = true,
                                  .never_returns = strcmp(name, "throw") == 0);
-    return emit_call(lowering, lowering->at, callee, (HkList){0}, type);
+    return emit_call(lowering, lowering->at, callee, (HkList){}, type);
 }
 
 static HkFunction *through_pointer(HkLowering *lowering, CXCursor callee)
@@ -147,7 +147,7 @@ static const HkExpr *by_reference(HkLowering *lowering, const HkExpr *place, boo
 
 static HkList passed_values(HkLowering *lowering, const HkCallSite *site)
 {
-    HkList passed = {0};
+    HkList passed = {};
     if (site->object)
         hk_list_add(lowering->arena, &passed,
                     by_reference(lowering, site->object, libclang.CXXMethod_isConst(site->declaration)));
@@ -205,14 +205,14 @@ static const HkExpr *marker(HkLowering *lowering, const HkCallSite *site)
     CXCursor name = hk_c_bare(lowering, site->arguments.items[0]);
     const HkExpr *nothing = hk_c_invoke(lowering, site);
     const char *quoted = name.kind == CXCursor_StringLiteral ? hk_c_name(lowering, name) : "";
-    g_autofree char *text = *quoted == '"' ? g_strcompress(quoted + 1) : NULL;
+    g_autofree char *text = *quoted == '"' ? g_strcompress(quoted + 1) : nullptr;
     if (text && lowering->out->count > 0)
         ((HkStmt *)lowering->out->items[lowering->out->count - 1])->text =
             hk_arena_printf(lowering->arena, "%.*s", (int)strlen(text) - 1, text);
     return nothing;
 }
 
-/* NULL unless the compiler or a library gives the call its meaning. */
+/* nullptr unless the compiler or a library gives the call its meaning. */
 static const HkExpr *built_in(HkLowering *lowering, const HkCallSite *site)
 {
     if (site->object && libclang.CXXMethod_isDefaulted(site->declaration) &&
@@ -220,12 +220,12 @@ static const HkExpr *built_in(HkLowering *lowering, const HkCallSite *site)
         return hk_c_operate(lowering, site->cursor, CXBinaryOperator_Assign, site->object,
                             argument(lowering, site, 0));
     if (is_users_own(site->declaration))
-        return NULL;
+        return nullptr;
     if (hk_marker_named(site->name) && site->arguments.count > 0 && site->type->kind == HK_TYPE_VOID)
         return marker(lowering, site);
     if (g_str_has_prefix(site->name, "_mm") || g_str_has_prefix(site->name, "__builtin_ia32"))
         return hk_c_unsupported(lowering, site->cursor, "SIMD intrinsics");
-    const HkExpr *value = lowering->grid && !site->object ? hk_c_gpu_call(lowering, site) : NULL;
+    const HkExpr *value = lowering->grid && !site->object ? hk_c_gpu_call(lowering, site) : nullptr;
     if (!value && lowering->language >= HK_CXX && hk_c_is_standard(lowering, site->declaration))
         value = hk_c_standard_call(lowering, site);
     return value || site->object ? value : intrinsic(lowering, site);
@@ -237,8 +237,8 @@ HkCallSite hk_c_call_site(HkLowering *lowering, CXCursor cursor, CXCursor declar
     HkCursors arguments = {HK_NEW_ARRAY(lowering->arena, CXCursor, count), count};
     for (int i = 0; i < count; i++)
         arguments.items[i] = libclang.Cursor_getArgument(cursor, (unsigned)i);
-    return (HkCallSite){cursor, declaration, hk_c_name(lowering, declaration),
-                        NULL,   arguments,   hk_c_type(lowering, libclang.getCursorType(cursor))};
+    return (HkCallSite){cursor,  declaration, hk_c_name(lowering, declaration),
+                        nullptr, arguments,   hk_c_type(lowering, libclang.getCursorType(cursor))};
 }
 
 const HkExpr *hk_c_call(HkLowering *lowering, CXCursor cursor)
@@ -250,7 +250,7 @@ const HkExpr *hk_c_call(HkLowering *lowering, CXCursor cursor)
                                             : named_callee(lowering, operands.items[0]));
     const HkExpr *value = is_cxx && hk_type_is_number(site.type)
                               ? hk_c_constant(lowering, cursor, hk_c_position(lowering, cursor))
-                              : NULL;
+                              : nullptr;
     if (value)
         return value;
     if (site.declaration.kind == CXCursor_Constructor) {

@@ -60,7 +60,7 @@ static void append_scopes(HkLowering *lowering, GString *name, CXCursor scope)
 const char *hk_c_qualified_name(HkLowering *lowering, CXCursor function)
 {
     const HkLambda *lambda = hk_c_lambda_of(lowering, function);
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     if (lambda) {
         g_string_printf(name, "%s::lambda at line %d", lambda->host ? lambda->host->name : "",
                         hk_c_position(lowering, function).line);
@@ -144,12 +144,12 @@ void hk_c_initialise_members(HkLowering *lowering, CXCursor constructor)
 {
     const HkExpr *object = hk_c_self(lowering, constructor);
     HkCursors parts = hk_c_children(lowering, constructor);
-    HkList given = {0};
+    HkList given = {};
     for (int i = 1; i < parts.count; i++) {
         CXCursor before = parts.items[i - 1], value = parts.items[i];
         const HkExpr *place = before.kind == CXCursor_MemberRef
                                   ? hk_c_member(lowering, object, libclang.getCursorReferenced(before))
-                                  : NULL;
+                                  : nullptr;
         if (place && libclang.isExpression(value.kind)) {
             hk_c_bind(lowering, place, libclang.getCursorReferenced(before), value);
             hk_list_add(lowering->arena, &given, place->field);
@@ -175,7 +175,7 @@ void hk_c_construct(HkLowering *lowering, const HkExpr *place, CXCursor cursor)
     } else if (site.arguments.count > 0) {
         hk_c_assign(lowering, place, hk_c_expr(lowering, site.arguments.items[0]));
     } else if (place->type->kind == HK_TYPE_RECORD) {
-        initialise_rest(lowering, place, site.declaration, (HkList){0});
+        initialise_rest(lowering, place, site.declaration, (HkList){});
     }
 }
 
@@ -202,5 +202,5 @@ HkLambda *hk_c_lambda_of(HkLowering *lowering, CXCursor function)
     CXCursor closure = function.kind == CXCursor_LambdaExpr
                            ? libclang.getTypeDeclaration(libclang.getCursorType(function))
                            : libclang.getCursorSemanticParent(function);
-    return lowering->lambdas.count > 0 ? g_hash_table_lookup(lowering->closures, &closure) : NULL;
+    return lowering->lambdas.count > 0 ? g_hash_table_lookup(lowering->closures, &closure) : nullptr;
 }

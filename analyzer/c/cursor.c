@@ -14,7 +14,7 @@ static gboolean equal_cursors(const void *a, const void *b)
     return libclang.equalCursors(*(const CXCursor *)a, *(const CXCursor *)b) != 0;
 }
 
-GHashTable *hk_c_cursor_table(void)
+GHashTable *hk_c_cursor_table()
 {
     return g_hash_table_new(hash_cursor, equal_cursors);
 }
@@ -106,14 +106,14 @@ static HkFile *file_of(HkLowering *lowering, CXFile handle)
 HkPosition hk_c_locate(HkLowering *lowering, CXSourceLocation location, CXFile *file, unsigned *offset)
 {
     unsigned line;
-    libclang.getExpansionLocation(location, file, &line, NULL, offset);
+    libclang.getExpansionLocation(location, file, &line, nullptr, offset);
     return (HkPosition){file_of(lowering, *file ? *file : lowering->main_file), (int)line};
 }
 
 HkPosition hk_c_position(HkLowering *lowering, CXCursor cursor)
 {
     CXFile file;
-    return hk_c_locate(lowering, libclang.getCursorLocation(cursor), &file, NULL);
+    return hk_c_locate(lowering, libclang.getCursorLocation(cursor), &file, nullptr);
 }
 
 /* Whether a line ends between two tokens, other than by a backslash. */
@@ -131,8 +131,10 @@ static bool is_skipped(const CXSourceRangeList *skipped, unsigned offset)
 {
     for (unsigned i = 0; i < skipped->count; i++) {
         unsigned from, to;
-        libclang.getExpansionLocation(libclang.getRangeStart(skipped->ranges[i]), NULL, NULL, NULL, &from);
-        libclang.getExpansionLocation(libclang.getRangeEnd(skipped->ranges[i]), NULL, NULL, NULL, &to);
+        libclang.getExpansionLocation(libclang.getRangeStart(skipped->ranges[i]), nullptr, nullptr, nullptr,
+                                      &from);
+        libclang.getExpansionLocation(libclang.getRangeEnd(skipped->ranges[i]), nullptr, nullptr, nullptr,
+                                      &to);
         if (from <= offset && offset < to)
             return true;
     }
@@ -149,16 +151,16 @@ HkTokens hk_c_tokens(HkLowering *lowering, CXFile file, unsigned from, unsigned 
     HkTokens tokens = {HK_NEW_ARRAY(lowering->arena, HkToken, count), 0};
     CXSourceRangeList *skipped = memchr(file_of(lowering, file)->text + from, '#', to - from)
                                      ? libclang.getSkippedRanges(lowering->tu, file)
-                                     : NULL;
+                                     : nullptr;
     const char *text = file_of(lowering, file)->text;
     bool in_directive = false, line_is_fresh = true;
     for (unsigned i = 0, end = from; i < count; i++) {
         CXSourceRange extent = libclang.getTokenExtent(lowering->tu, raw[i]);
         unsigned start, line;
-        libclang.getExpansionLocation(libclang.getRangeStart(extent), NULL, &line, NULL, &start);
+        libclang.getExpansionLocation(libclang.getRangeStart(extent), nullptr, &line, nullptr, &start);
         if (line_ends(text + end, text + start))
             in_directive = false, line_is_fresh = true;
-        libclang.getExpansionLocation(libclang.getRangeEnd(extent), NULL, NULL, NULL, &end);
+        libclang.getExpansionLocation(libclang.getRangeEnd(extent), nullptr, nullptr, nullptr, &end);
         CXTokenKind kind = libclang.getTokenKind(raw[i]);
         if (kind == CXToken_Comment)
             continue;
@@ -183,7 +185,7 @@ HkTokens hk_c_tokens_of(HkLowering *lowering, CXCursor cursor)
     unsigned from, to;
     hk_c_locate(lowering, libclang.getRangeStart(extent), &file, &from);
     hk_c_locate(lowering, libclang.getRangeEnd(extent), &last_file, &to);
-    return file && file == last_file && from <= to ? hk_c_tokens(lowering, file, from, to) : (HkTokens){0};
+    return file && file == last_file && from <= to ? hk_c_tokens(lowering, file, from, to) : (HkTokens){};
 }
 
 HkTokens hk_c_file_tokens(HkLowering *lowering, CXFile file)

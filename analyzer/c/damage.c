@@ -34,7 +34,7 @@ bool hk_c_has_errors(HkLowering *lowering)
 
 HkList hk_c_missing_headers(HkLowering *lowering)
 {
-    HkList names = {0};
+    HkList names = {};
     for (unsigned i = 0; i < libclang.getNumDiagnostics(lowering->tu); i++) {
         CXDiagnostic diagnostic = libclang.getDiagnostic(lowering->tu, i);
         const char *what = hk_c_string(lowering, libclang.getDiagnosticSpelling(diagnostic)),
@@ -61,8 +61,8 @@ static const char *remedy(const char *message)
 /* With a header missing, a call to an undeclared function may really be one of its macros. */
 static HkList read_faults(HkLowering *lowering)
 {
-    HkList faults = {0};
-    const char *first = NULL;
+    HkList faults = {};
+    const char *first = nullptr;
     bool lacks_header = false;
     int errors = 0;
     for (unsigned i = 0; i < libclang.getNumDiagnostics(lowering->tu); i++) {
@@ -83,7 +83,7 @@ static HkList read_faults(HkLowering *lowering)
                             g_regex_match_simple("'(cuda|cu|CU)[A-Z]\\w*'", what, G_REGEX_RAW, 0));
             if (!first && !is_ours)
                 first = hk_arena_printf(lowering->arena, "%s: error: %s; %s", where, what, remedy(what));
-            lacks_header |= strstr(what, "file not found") != NULL;
+            lacks_header |= strstr(what, "file not found") != nullptr;
             errors += is_error(diagnostic) && !is_ours;
         }
         libclang.disposeDiagnostic(diagnostic);
@@ -112,17 +112,17 @@ static bool holds(HkLowering *lowering, CXCursor cursor, const Fault *fault)
 
 static const char *first_message(const HkList *faults)
 {
-    return faults->count > 0 ? ((const Fault *)faults->items[0])->message : NULL;
+    return faults->count > 0 ? ((const Fault *)faults->items[0])->message : nullptr;
 }
 
 static const char *fault_within(HkLowering *lowering, const HkList *faults, CXCursor cursor)
 {
     CXFile file;
-    hk_c_locate(lowering, libclang.getRangeStart(libclang.getCursorExtent(cursor)), &file, NULL);
+    hk_c_locate(lowering, libclang.getRangeStart(libclang.getCursorExtent(cursor)), &file, nullptr);
     HK_EACH (const Fault, fault, *faults)
         if (fault->file == file && holds(lowering, cursor, fault))
             return fault->message;
-    return libclang.isInvalidDeclaration(cursor) ? first_message(faults) : NULL;
+    return libclang.isInvalidDeclaration(cursor) ? first_message(faults) : nullptr;
 }
 
 /* The damage behind the first distrusted name among the tokens, up to the token `last` if that is given. */
@@ -136,7 +136,7 @@ static const char *named_damage(GHashTable *distrusted, HkTokens tokens, const c
         if (damage)
             return damage;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_function(const Declaration *declaration)
@@ -151,7 +151,7 @@ static void spread(HkLowering *lowering, const HkList *declarations, GHashTable 
         before = g_hash_table_size(distrusted);
         HK_EACH (Declaration, declaration, *declarations) {
             if (!declaration->damage)
-                declaration->damage = named_damage(distrusted, declaration->tokens, NULL);
+                declaration->damage = named_damage(distrusted, declaration->tokens, nullptr);
             const char *name = declaration->damage ? hk_c_name(lowering, declaration->cursor) : "";
             if (*name && (!is_function(declaration) || libclang.isInvalidDeclaration(declaration->cursor) ||
                           named_damage(distrusted, declaration->tokens, "{")))
@@ -172,7 +172,7 @@ static Outline outline_of(HkTokens tokens, int first)
         const HkToken *token = &tokens.items[i];
         if (token->in_directive)
             continue;
-        depth += (strchr("({", *token->text) != NULL) - (strchr(")}", *token->text) != NULL);
+        depth += (strchr("({", *token->text) != nullptr) - (strchr(")}", *token->text) != nullptr);
         outline.holds_loop |= hk_c_token_starts_loop(token);
         outline.may_compute |= strchr("+-*/", *token->text) && (token->length == 1 || token->text[1] == '=');
         if (outline.holds_loop || (depth == 0 && strchr(";}", *token->text) &&
@@ -195,7 +195,7 @@ void hk_c_list_lost_loops(HkLowering *lowering, HkFunction *function, HkTokens t
         }
         open_do_loops += hk_c_token_is(token, "do");
         Outline outline = outline_of(tokens, i);
-        HkStmt *loop = outline.holds_loop ? NULL
+        HkStmt *loop = outline.holds_loop ? nullptr
                                           : hk_stmt_add(lowering->arena, &function->loops, HK_STMT_LOOP,
                                                         (HkPosition){file, token->line});
         if (loop)
@@ -209,7 +209,7 @@ static void list_stray_loops(HkLowering *lowering, const HkList *declarations, c
     HkTokens stray = hk_c_file_tokens(lowering, lowering->main_file);
     CXFile handle;
     HkFile *file = hk_c_locate(lowering, libclang.getLocationForOffset(lowering->tu, lowering->main_file, 0),
-                               &handle, NULL)
+                               &handle, nullptr)
                        .file;
     int kept = 0, next = 0;
     HK_EACH (const Declaration, declaration, *declarations) {
@@ -254,7 +254,7 @@ static void list_declarations(HkLowering *lowering, const HkList *faults, CXCurs
 
 void hk_c_assess_damage(HkLowering *lowering)
 {
-    HkList faults = read_faults(lowering), declarations = {0};
+    HkList faults = read_faults(lowering), declarations = {};
     list_declarations(lowering, &faults, libclang.getTranslationUnitCursor(lowering->tu), &declarations);
     g_autoptr(GHashTable) distrusted = g_hash_table_new(g_str_hash, g_str_equal);
     spread(lowering, &declarations, distrusted);
@@ -272,5 +272,5 @@ const char *hk_c_damage_of(HkLowering *lowering, CXCursor definition)
         if (libclang.equalCursors(declaration->cursor, definition) ||
             (lowering->language >= HK_CXX && holds(lowering, declaration->cursor, &own)))
             return declaration->damage;
-    return NULL;
+    return nullptr;
 }

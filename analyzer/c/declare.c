@@ -19,7 +19,8 @@ static bool is_followed(HkLowering *lowering, CXCursor definition)
         return true;
     CXFile file;
     int last_line =
-        hk_c_locate(lowering, libclang.getRangeEnd(libclang.getCursorExtent(definition)), &file, NULL).line;
+        hk_c_locate(lowering, libclang.getRangeEnd(libclang.getCursorExtent(definition)), &file, nullptr)
+            .line;
     return last_line - hk_c_position(lowering, definition).line < LONGEST_ACCESSOR_LINES &&
            !hk_c_is_standard(lowering, definition);
 }
@@ -36,10 +37,10 @@ HkFunction *hk_c_function(HkLowering *lowering, CXCursor declaration)
         "exit",      "_Exit",          "_exit",        "quick_exit",
         "abort",     "__assert_fail",  "__assert_rtn", "__builtin_unreachable",
         "MPI_Abort", "__builtin_trap", "err",          "errx",
-        NULL};
+        nullptr};
     static const char *const io[] = {"printf", "fprintf", "sprintf", "snprintf", "scanf", "fscanf", "sscanf",
                                      "puts",   "fputs",   "putchar", "putc",     "fputc", "getc",   "fgetc",
-                                     "fgets",  "fread",   "fwrite",  "read",     "write", "fopen",  NULL};
+                                     "fgets",  "fread",   "fwrite",  "read",     "write", "fopen",  nullptr};
     HkFunction *function = hk_c_recall(lowering, declaration);
     if (function)
         return function;
@@ -120,7 +121,7 @@ static const HkDeclaration *parameter_declaration(HkLowering *lowering, const Hk
     bool is_spelt = var->type->kind >= HK_TYPE_RECORD || lowering->language == HK_CXX;
     type = var->is_alias ? libclang.getPointeeType(type) : type;
     return HK_MAKE(lowering->arena, HkDeclaration,
-                   .type = is_spelt ? hk_c_string(lowering, libclang.getTypeSpelling(type)) : NULL);
+                   .type = is_spelt ? hk_c_string(lowering, libclang.getTypeSpelling(type)) : nullptr);
 }
 
 static const HkDeclaration *global_declaration(HkLowering *lowering, const HkVar *var, CXCursor declaration)
@@ -128,7 +129,7 @@ static const HkDeclaration *global_declaration(HkLowering *lowering, const HkVar
     bool is_in_function = libclang.getCursorLinkage(declaration) == CXLinkage_NoLinkage;
     if (var->storage < HK_STORAGE_STATIC || is_in_function || var->is_const ||
         is_in_system_header(declaration))
-        return NULL;
+        return nullptr;
     return HK_MAKE(lowering->arena, HkDeclaration,
                    lowering->language == HK_CXX ? hk_c_qualified_name(lowering, declaration) : var->name,
                    .is_extern = libclang.Cursor_hasVarDeclExternalStorage(declaration) == 1 &&
@@ -303,7 +304,7 @@ void hk_c_initialise(HkLowering *lowering, const HkExpr *place, CXCursor initial
     HkCursors items = hk_c_operands(lowering, initializer);
     if (is_aggregate(place->type)) {
         clear(lowering, place);
-        fill(lowering, place, items, &(int){0}, true);
+        fill(lowering, place, items, &(int){}, true);
     } else if (items.count > 0) {
         hk_c_initialise(lowering, place, items.items[0]);
     } else {
@@ -318,7 +319,7 @@ void hk_c_bind(HkLowering *lowering, const HkExpr *place, CXCursor declaration, 
         return;
     }
     HkCursors braced =
-        initializer.kind == CXCursor_InitListExpr ? hk_c_operands(lowering, initializer) : (HkCursors){0};
+        initializer.kind == CXCursor_InitListExpr ? hk_c_operands(lowering, initializer) : (HkCursors){};
     hk_c_assign(
         lowering, place,
         hk_c_address(lowering, hk_c_expr(lowering, braced.count == 1 ? braced.items[0] : initializer)));

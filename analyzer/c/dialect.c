@@ -44,7 +44,7 @@ static bool starts_with_any(const char *flag, const char *const *prefixes)
 {
     while (*prefixes && !g_str_has_prefix(flag, *prefixes))
         prefixes++;
-    return *prefixes != NULL;
+    return *prefixes != nullptr;
 }
 
 /* One command line serves a tree, whose files are not all in the language that -std= speaks of. */
@@ -69,9 +69,9 @@ GPtrArray *hk_c_parser_arguments(HkLanguage language, const char *const *flags)
                                          "-resource-dir",
                                          HK_CLANG_RESOURCE_DIR};
     static const char *const with_value[] = {"-D",         "-U",       "-I",       "-isystem",  "-iquote",
-                                             "-idirafter", "-include", "-imacros", "--sysroot", NULL};
+                                             "-idirafter", "-include", "-imacros", "--sysroot", nullptr};
     static const char *const alone[] = {"-ansi",           "-mavx",         "-msse",           "-mfma",
-                                        "-fms-extensions", "-fsigned-char", "-funsigned-char", NULL};
+                                        "-fms-extensions", "-fsigned-char", "-funsigned-char", nullptr};
     GPtrArray *arguments = g_ptr_array_new();
     for (const char *const *own = languages[language].flags; *own; own++)
         g_ptr_array_add(arguments, (char *)*own);

@@ -40,11 +40,11 @@ static int read_operator(HkLowering *lowering, CXFile file, const HkToken *token
 /* Maps the offset of each token that follows pragmas to their text. */
 static GHashTable *scan(HkLowering *lowering, CXFile file)
 {
-    GHashTable *table = g_hash_table_new(NULL, NULL);
+    GHashTable *table = g_hash_table_new(nullptr, nullptr);
     g_hash_table_add(table, GUINT_TO_POINTER(G_MAXUINT)); /* marks the file as scanned */
     HkTokens tokens = hk_c_file_tokens(lowering, file);
 
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int i = 0; i < tokens.count; i++) {
         const HkToken *token = &tokens.items[i];
         int left = tokens.count - i;
@@ -86,7 +86,7 @@ const char *hk_c_directives(HkLowering *lowering, CXCursor statement)
     HkFile *source = hk_c_locate(lowering, libclang.getCursorLocation(statement), &file, &offset).file;
     GHashTable *table = g_hash_table_lookup(lowering->directives, source);
     if (!table) {
-        table = strstr(source->text, "ragma") ? scan(lowering, file) : g_hash_table_new(NULL, NULL);
+        table = strstr(source->text, "ragma") ? scan(lowering, file) : g_hash_table_new(nullptr, nullptr);
         g_hash_table_insert(lowering->directives, source, table);
     }
     if (!g_hash_table_contains(table, GUINT_TO_POINTER(G_MAXUINT)) && follows_macro(source, offset))

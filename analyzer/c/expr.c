@@ -10,7 +10,7 @@ static const HkType *type_of(HkLowering *lowering, CXCursor cursor)
 
 static const HkExpr *op2(HkLowering *lowering, HkOp op, const HkType *type, const HkExpr *a, const HkExpr *b)
 {
-    return hk_expr_op(lowering->arena, op, type, a, b, NULL);
+    return hk_expr_op(lowering->arena, op, type, a, b, nullptr);
 }
 
 static const HkExpr *integer(HkLowering *lowering, HkPosition at, int64_t value)
@@ -52,10 +52,10 @@ const HkExpr *hk_c_constant(HkLowering *lowering, CXCursor cursor, HkPosition at
 {
     CXEvalResult result = libclang.Cursor_Evaluate(cursor);
     if (!result)
-        return NULL;
+        return nullptr;
     const HkType *type = type_of(lowering, cursor);
     CXEvalResultKind kind = libclang.EvalResult_getKind(result);
-    const HkExpr *constant = NULL;
+    const HkExpr *constant = nullptr;
     if (kind == CXEval_Int && type->kind == HK_TYPE_INT)
         constant = hk_expr_int(lowering->arena, at, type, libclang.EvalResult_getAsLongLong(result));
     else if (kind == CXEval_Float && type->kind == HK_TYPE_REAL)
@@ -119,7 +119,7 @@ static const HkExpr *binary(HkLowering *lowering, HkOp op, const HkExpr *a, cons
         return op2(lowering, HK_OP_SUB, &hk_type_index, a, b);
     const HkExpr *steps = a_points ? b : a;
     if (op == HK_OP_SUB)
-        steps = op2(lowering, HK_OP_NEG, &hk_type_index, steps, NULL);
+        steps = op2(lowering, HK_OP_NEG, &hk_type_index, steps, nullptr);
     return hk_expr_address(lowering->arena, hk_expr_index(lowering->arena, a_points ? a : b, steps));
 }
 
@@ -159,7 +159,7 @@ static const HkExpr *choose(HkLowering *lowering, const HkType *type, const HkEx
 static const HkExpr *conditional(HkLowering *lowering, CXCursor cursor, HkCursors operands)
 {
     const HkExpr *condition = hk_c_condition(lowering, operands.items[0]);
-    HkList stmts[2] = {0};
+    HkList stmts[2] = {};
     const HkExpr *arms[2];
     for (int i = 0; i < 2; i++)
         arms[i] = value_into(lowering, &stmts[i], operands.items[i + 1]);
@@ -172,7 +172,7 @@ static const HkExpr *short_circuit(HkLowering *lowering, HkOp op, HkCursors oper
 {
     const HkExpr *left = hk_c_condition(lowering, operands.items[0]);
     int evaluated = op == HK_OP_AND ? 0 : 1;
-    HkList stmts[2] = {0};
+    HkList stmts[2] = {};
     const HkExpr *arms[2];
     arms[evaluated] =
         hk_expr_truth(lowering->arena, value_into(lowering, &stmts[evaluated], operands.items[1]));
@@ -211,7 +211,7 @@ static const HkExpr *assign(HkLowering *lowering, CXCursor cursor, const HkExpr 
         const HkExpr *whole = place->args[0],
                      *converted = hk_expr_convert(lowering->arena, value, place->type);
         bool is_real = place->op == HK_OP_REAL;
-        const HkExpr *kept = op2(lowering, is_real ? HK_OP_IMAG : HK_OP_REAL, place->type, whole, NULL);
+        const HkExpr *kept = op2(lowering, is_real ? HK_OP_IMAG : HK_OP_REAL, place->type, whole, nullptr);
         hk_c_assign(lowering, whole,
                     op2(lowering, HK_OP_COMPLEX, whole->type, is_real ? converted : kept,
                         is_real ? kept : converted));
@@ -235,7 +235,7 @@ const HkExpr *hk_c_operate(HkLowering *lowering, CXCursor cursor, enum CXBinaryO
         return assign(lowering, cursor, a, operators[kind].assigns ? binary(lowering, op, a, b) : b);
     }
     const HkExpr *result = operators[kind].swaps ? binary(lowering, op, b, a) : binary(lowering, op, a, b);
-    return operators[kind].negates ? op2(lowering, HK_OP_NOT, &hk_type_bool, result, NULL) : result;
+    return operators[kind].negates ? op2(lowering, HK_OP_NOT, &hk_type_bool, result, nullptr) : result;
 }
 
 static const HkExpr *binary_operator(HkLowering *lowering, CXCursor cursor, HkCursors operands)
@@ -276,18 +276,18 @@ const HkExpr *hk_c_operate_on(HkLowering *lowering, CXCursor cursor, enum CXUnar
     case CXUnaryOperator_Deref:
         return hk_c_pointee(lowering, a);
     case CXUnaryOperator_Minus:
-        return op2(lowering, HK_OP_NEG, a->type == &hk_type_bool ? &hk_type_index : a->type, a, NULL);
+        return op2(lowering, HK_OP_NEG, a->type == &hk_type_bool ? &hk_type_index : a->type, a, nullptr);
     case CXUnaryOperator_Not:
         return a->type->kind == HK_TYPE_COMPLEX
-                   ? op2(lowering, HK_OP_CONJ, a->type, a, NULL)
+                   ? op2(lowering, HK_OP_CONJ, a->type, a, nullptr)
                    : hk_expr_arithmetic(lowering->arena, HK_OP_SUB, integer(lowering, a->at, -1), a);
     case CXUnaryOperator_LNot:
         return op2(lowering, HK_OP_NOT, &hk_type_bool, hk_expr_truth(lowering->arena, decayed(lowering, a)),
-                   NULL);
+                   nullptr);
     case CXUnaryOperator_Real:
     case CXUnaryOperator_Imag:
         return op2(lowering, kind == CXUnaryOperator_Real ? HK_OP_REAL : HK_OP_IMAG, hk_type_part(a->type), a,
-                   NULL);
+                   nullptr);
     default:
         return a;
     }
@@ -309,7 +309,7 @@ static const HkExpr *reference(HkLowering *lowering, CXCursor cursor)
      */
     const HkExpr *constant = lowering->language >= HK_CXX && declaration.kind != CXCursor_ParmDecl
                                  ? hk_c_constant(lowering, cursor, at)
-                                 : NULL;
+                                 : nullptr;
     if (constant)
         return constant;
     if (declaration.kind == CXCursor_VarDecl || declaration.kind == CXCursor_ParmDecl)
@@ -343,7 +343,7 @@ static const HkExpr *find_member(HkLowering *lowering, const HkExpr *record, con
         if (found)
             return found;
     }
-    return NULL;
+    return nullptr;
 }
 
 const HkExpr *hk_c_member(HkLowering *lowering, const HkExpr *record, CXCursor field)
@@ -352,7 +352,7 @@ const HkExpr *hk_c_member(HkLowering *lowering, const HkExpr *record, CXCursor f
         record = hk_c_pointee(lowering, record);
     const HkType *owner = type_of(lowering, libclang.getCursorSemanticParent(field));
     const HkField *wanted = hk_c_recall(lowering, field);
-    const HkExpr *found = wanted ? find_member(lowering, record, wanted) : NULL;
+    const HkExpr *found = wanted ? find_member(lowering, record, wanted) : nullptr;
     if (!found && wanted && lowering->language >= HK_CXX && hk_c_adopt_base(lowering, record->type, owner))
         found = find_member(lowering, record, wanted);
     return found;
@@ -365,8 +365,9 @@ static const HkExpr *member(HkLowering *lowering, CXCursor cursor)
     if (declaration.kind != CXCursor_FieldDecl)
         return reference(lowering, cursor);
     HkCursors operands = hk_c_operands(lowering, cursor);
-    const HkExpr *found =
-        lowering->grid && operands.count ? hk_c_grid_member(lowering, declaration, operands.items[0]) : NULL;
+    const HkExpr *found = lowering->grid && operands.count
+                              ? hk_c_grid_member(lowering, declaration, operands.items[0])
+                              : nullptr;
     if (found)
         return found;
     found = hk_c_member(lowering,
@@ -388,7 +389,7 @@ static const HkExpr *cast(HkLowering *lowering, CXCursor cursor, HkCursors opera
     const HkExpr *value = hk_c_value(lowering, operand);
     if (type->kind == HK_TYPE_RECORD && value->type->kind != HK_TYPE_RECORD)
         return hk_c_unsupported(lowering, cursor, "this kind of cast");
-    return type->kind == HK_TYPE_POINTER ? op2(lowering, HK_OP_CONVERT, type, value, NULL)
+    return type->kind == HK_TYPE_POINTER ? op2(lowering, HK_OP_CONVERT, type, value, nullptr)
                                          : hk_expr_convert(lowering->arena, value, type);
 }
 

@@ -39,7 +39,7 @@ char *hk_c_wrap_fragment(HkLowering *lowering)
     for (int i = 0; i < tokens.count; i++)
         depth += nesting(&tokens.items[i], "{", "}");
     if (first < 0 || depth != 0)
-        return NULL;
+        return nullptr;
     const HkToken *token = &tokens.items[first];
     return g_strdup_printf("%.*svoid fragment(void) { %s\n}\n", (int)token->offset,
                            token->text - token->offset, token->text);
@@ -64,7 +64,7 @@ char *hk_c_declare_extents(HkLowering *lowering)
 {
     static const char undeclared[] = "use of undeclared identifier '";
     HkTokens tokens = hk_c_file_tokens(lowering, lowering->main_file);
-    GString *declarations = g_string_new(NULL);
+    GString *declarations = g_string_new(nullptr);
     for (unsigned i = 0; i < libclang.getNumDiagnostics(lowering->tu); i++) {
         CXDiagnostic diagnostic = libclang.getDiagnostic(lowering->tu, i);
         const char *message = hk_c_string(lowering, libclang.getDiagnosticSpelling(diagnostic));

@@ -51,7 +51,7 @@ static bool read_source(Input *input, GError **error)
 static bool parse(HkLowering *lowering, CXIndex index, const Input *input, GError **error)
 {
     const char *extents = input->extents ? input->extents : "";
-    g_autofree char *path = g_strconcat(input->path[0] == '-' ? "./" : "", input->path, NULL);
+    g_autofree char *path = g_strconcat(input->path[0] == '-' ? "./" : "", input->path, nullptr);
     struct CXUnsavedFile own[] = {{path, input->source, input->source_bytes},
                                   {HK_OWN_INCLUDES "/extents.h", extents, strlen(extents)}};
     g_autoptr(GArray) files =
@@ -61,13 +61,13 @@ static bool parse(HkLowering *lowering, CXIndex index, const Input *input, GErro
         g_array_append_val(files, ((struct CXUnsavedFile){file->path, file->text, file->size_bytes}));
     if (lowering->tu)
         libclang.disposeTranslationUnit(lowering->tu);
-    lowering->tu = NULL;
+    lowering->tu = nullptr;
     g_hash_table_remove_all(lowering->files);
     unsigned options = CXTranslationUnit_KeepGoing | CXTranslationUnit_DetailedPreprocessingRecord;
     enum CXErrorCode code = libclang.parseTranslationUnit2(
         index, path, (const char *const *)input->arguments->pdata, (int)input->arguments->len,
         &g_array_index(files, struct CXUnsavedFile, 0), files->len, options, &lowering->tu);
-    lowering->main_file = code == CXError_Success ? libclang.getFile(lowering->tu, path) : NULL;
+    lowering->main_file = code == CXError_Success ? libclang.getFile(lowering->tu, path) : nullptr;
     return lowering->main_file ||
            hk_fail(error, input->path,
                    "clang could not parse it with these flags; check those after -- and in --cflags");
@@ -77,7 +77,7 @@ static bool parse(HkLowering *lowering, CXIndex index, const Input *input, GErro
 static bool parse_with_headers(HkLowering *lowering, CXIndex index, Input *input, const HkHeaders *headers,
                                GError **error)
 {
-    HkList added = {0};
+    HkList added = {};
     for (int before = -1, blanked = 0, round = 0;
          (before < added.count || blanked < input->blanked.count) && round < MOST_PARSES; round++) {
         if (!parse(lowering, index, input, error))
@@ -97,10 +97,28 @@ static bool parse_with_headers(HkLowering *lowering, CXIndex index, Input *input
     return true;
 }
 
+/* GCC reads C23 and C++20 unless told otherwise, and clang the standards before, in which older code is
+ * valid. */
+static bool parse_as_newest(HkLowering *lowering, CXIndex index, const Input *input, GError **error)
+{
+    bool is_chosen = lowering->language == HK_OPENCL;
+    for (guint i = 0; i < input->arguments->len; i++)
+        is_chosen |= g_str_has_prefix(input->arguments->pdata[i], "-std=") ||
+                     strcmp(input->arguments->pdata[i], "-ansi") == 0;
+    if (is_chosen || !hk_c_has_errors(lowering) || hk_c_missing_headers(lowering).count > 0)
+        return true;
+    unsigned before = libclang.getNumDiagnostics(lowering->tu);
+    g_ptr_array_add(input->arguments, lowering->language == HK_C ? "-std=gnu23" : "-std=gnu++20");
+    if (parse(lowering, index, input, nullptr) && libclang.getNumDiagnostics(lowering->tu) < before)
+        return true;
+    g_ptr_array_remove_index(input->arguments, input->arguments->len - 1);
+    return parse(lowering, index, input, error);
+}
+
 /* Parses again inside a function if the errors come from loops that stand outside any. */
 static bool parse_as_fragment(HkLowering *lowering, CXIndex index, Input *input, GError **error)
 {
-    char *wrapped = hk_c_has_errors(lowering) ? hk_c_wrap_fragment(lowering) : NULL;
+    char *wrapped = hk_c_has_errors(lowering) ? hk_c_wrap_fragment(lowering) : nullptr;
     if (!wrapped)
         return true;
     lowering->is_fragment = true;
@@ -110,7 +128,7 @@ static bool parse_as_fragment(HkLowering *lowering, CXIndex index, Input *input,
     g_ptr_array_add(input->arguments, "-include" HK_OWN_INCLUDES "/extents.h");
     /* clang skips the rest of a declaration after its first unknown name, so each parse may reveal more. */
     for (char *more = g_strdup(""); more;) {
-        char *all = g_strconcat(more, input->extents, NULL);
+        char *all = g_strconcat(more, input->extents, nullptr);
         g_free(more);
         g_free(input->extents);
         input->extents = all;
@@ -154,7 +172,7 @@ static enum CXChildVisitResult queue_function(CXCursor cursor, CXCursor parent, 
         return CXChildVisit_Continue;
     CXFile file;
     CXSourceLocation location = libclang.getCursorLocation(cursor);
-    libclang.getExpansionLocation(location, &file, NULL, NULL, NULL);
+    libclang.getExpansionLocation(location, &file, nullptr, nullptr, nullptr);
     bool is_own = libclang.File_isEqual(file, lowering->main_file);
     if (!is_own && libclang.Location_isInSystemHeader(location))
         return CXChildVisit_Continue;
@@ -178,7 +196,8 @@ static void lower_function(HkLowering *lowering, const HkQueued *queued)
     CXFile file;
     function->at = hk_c_position(lowering, queued->definition);
     function->last_line =
-        hk_c_locate(lowering, libclang.getRangeEnd(libclang.getCursorExtent(queued->definition)), &file, NULL)
+        hk_c_locate(lowering, libclang.getRangeEnd(libclang.getCursorExtent(queued->definition)), &file,
+                    nullptr)
             .line;
     function->damage = hk_c_damage_of(lowering, queued->definition);
     function->is_reported &= strcmp(function->name, HK_USES) != 0;
@@ -197,7 +216,7 @@ static void lower_functions(HkLowering *lowering)
         hk_c_assess_damage(lowering);
     libclang.visitChildren(libclang.getTranslationUnitCursor(lowering->tu), queue_function, lowering);
     for (int done = 0, lambdas = 0; done < lowering->queue.count || lambdas < lowering->lambdas.count;) {
-        const HkLambda *lambda = done < lowering->queue.count ? NULL : lowering->lambdas.items[lambdas++];
+        const HkLambda *lambda = done < lowering->queue.count ? nullptr : lowering->lambdas.items[lambdas++];
         if (!lambda)
             lower_function(lowering, lowering->queue.items[done++]);
         else if (!lambda->is_called && lambda->host && lambda->host->is_reported)
@@ -208,7 +227,7 @@ static void lower_functions(HkLowering *lowering)
             hk_launch_as_loops(lowering->arena, function, lowering->grid);
 }
 
-/* *uses gets the source that would give its templates instances, or NULL. */
+/* *uses gets the source that would give its templates instances, or nullptr. */
 static HkUnit *read_unit(Input *input, const char *const *flags, const HkHeaders *headers, char **uses,
                          GError **error)
 {
@@ -218,9 +237,9 @@ static HkUnit *read_unit(Input *input, const char *const *flags, const HkHeaders
     g_autoptr(GHashTable) declarations = hk_c_cursor_table();
     g_autoptr(GHashTable) closures = hk_c_cursor_table();
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) files = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) directives =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_hash_table_unref);
     HkLowering lowering = {.unit = unit,
                            .arena = unit->arena,
                            .declarations = declarations,
@@ -231,9 +250,10 @@ static HkUnit *read_unit(Input *input, const char *const *flags, const HkHeaders
                            .language = language,
                            .grid = language == HK_CUDA || language == HK_OPENCL
                                        ? hk_grid_new(unit->arena, language == HK_OPENCL)
-                                       : NULL};
+                                       : nullptr};
     CXIndex index = libclang.createIndex(0, 0);
     bool parsed = parse_with_headers(&lowering, index, input, headers, error) &&
+                  parse_as_newest(&lowering, index, input, error) &&
                   (language != HK_C || parse_as_fragment(&lowering, index, input, error));
     if (parsed) {
         lower_functions(&lowering);
@@ -243,22 +263,22 @@ static HkUnit *read_unit(Input *input, const char *const *flags, const HkHeaders
     if (lowering.tu)
         libclang.disposeTranslationUnit(lowering.tu);
     libclang.disposeIndex(index);
-    return parsed ? g_steal_pointer(&unit) : NULL;
+    return parsed ? g_steal_pointer(&unit) : nullptr;
 }
 
 /* It also says how many more there are. */
 static const char *first_error(const HkUnit *unit)
 {
-    return unit->errors.count > 0 ? unit->errors.items[0] : NULL;
+    return unit->errors.count > 0 ? unit->errors.items[0] : nullptr;
 }
 
 /* If the uses that are made up do not compile, the file stands as it is. */
 static HkUnit *read_with_uses(HkUnit *plain, Input *input, const char *uses, const char *const *flags,
                               const HkHeaders *headers)
 {
-    g_autofree char *source = g_strconcat(input->source, uses, NULL), *more = NULL;
+    g_autofree char *source = g_strconcat(input->source, uses, nullptr), *more = nullptr;
     HkUnit *unit = read_unit(&(Input){.path = input->path, .source = source, .source_bytes = strlen(source)},
-                             flags, headers, &more, NULL);
+                             flags, headers, &more, nullptr);
     bool is_better = unit && g_strcmp0(first_error(unit), first_error(plain)) == 0;
     if (unit)
         hk_unit_free(is_better ? plain : unit);
@@ -268,10 +288,10 @@ static HkUnit *read_with_uses(HkUnit *plain, Input *input, const char *uses, con
 HkUnit *hk_c_read(const char *path, const char *const *flags, const HkHeaders *headers, GError **error)
 {
     Input input = {.path = path};
-    g_autofree char *uses = NULL;
+    g_autofree char *uses = nullptr;
     HkUnit *unit = read_source(&input, error) && hk_libclang_load(error)
                        ? read_unit(&input, flags, headers, &uses, error)
-                       : NULL;
+                       : nullptr;
     if (unit && uses)
         unit = read_with_uses(unit, &input, uses, flags, headers);
     g_free(input.source);

@@ -9,7 +9,7 @@ bool hk_c_is_annotated(HkLowering *lowering, CXCursor declaration, const char *w
 {
     HkCursors parts = lowering->grid && libclang.Cursor_hasAttrs(declaration)
                           ? hk_c_children(lowering, declaration)
-                          : (HkCursors){0};
+                          : (HkCursors){};
     for (int i = 0; i < parts.count; i++)
         if (parts.items[i].kind == CXCursor_AnnotateAttr &&
             strcmp(hk_c_name(lowering, parts.items[i]), word) == 0)
@@ -38,11 +38,11 @@ const HkExpr *hk_c_grid_member(HkLowering *lowering, CXCursor member, CXCursor r
     record = hk_c_bare(lowering, record);
     if (record.kind != CXCursor_DeclRefExpr ||
         !libclang.Location_isInSystemHeader(libclang.getCursorLocation(libclang.getCursorReferenced(record))))
-        return NULL;
+        return nullptr;
     for (int part = 0; part < HK_GRID_PARTS; part++)
         if (strcmp(hk_c_name(lowering, record), names[part]) == 0)
             return grid_part(lowering, part, CLAMP(*hk_c_name(lowering, member) - 'x', 0, HK_GRID_AXES - 1));
-    return NULL;
+    return nullptr;
 }
 
 static const HkExpr *argument(HkLowering *lowering, const HkCallSite *site, int index)
@@ -100,7 +100,7 @@ static const HkExpr *on_one(HkLowering *lowering, const HkCallSite *site)
     if (is_root || hk_is_one_of(site->name, "native_recip half_recip __frcp_rn __drcp_rn")) {
         const HkExpr *a = hk_expr_convert(arena, argument(lowering, site, 0), site->type);
         return hk_expr_arithmetic(arena, HK_OP_DIV, hk_expr_int(arena, a->at, &hk_type_index, 1),
-                                  is_root ? hk_expr_op(arena, HK_OP_SQRT, a->type, a, NULL, NULL) : a);
+                                  is_root ? hk_expr_op(arena, HK_OP_SQRT, a->type, a, nullptr, nullptr) : a);
     }
     if (g_str_has_prefix(site->name, "convert_"))
         return hk_expr_convert(arena, argument(lowering, site, 0), site->type);
@@ -110,7 +110,7 @@ static const HkExpr *on_one(HkLowering *lowering, const HkCallSite *site)
                site->name,
                "get_global_id get_global_size get_local_id get_local_size get_group_id get_num_groups")
                ? work_item(lowering, site)
-               : NULL;
+               : nullptr;
 }
 
 const HkExpr *hk_c_gpu_call(HkLowering *lowering, const HkCallSite *site)
@@ -120,20 +120,20 @@ const HkExpr *hk_c_gpu_call(HkLowering *lowering, const HkCallSite *site)
                                  "work_group_barrier mem_fence"))
         return hk_expr_unknown(lowering->arena, lowering->at, &hk_type_void);
     if (!hk_type_is_number(site->type))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; count == 2 && i < G_N_ELEMENTS(operations); i++)
         if (hk_is_one_of(site->name, operations[i].names))
             return operate(lowering, site, &operations[i]);
-    return count == 1 ? on_one(lowering, site) : NULL;
+    return count == 1 ? on_one(lowering, site) : nullptr;
 }
 
 bool hk_c_blank_launches(char *source)
 {
-    g_autoptr(GRegex) launch = g_regex_new("<\\s*<\\s*<[^;{]*>\\s*>\\s*>", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GRegex) launch = g_regex_new("<\\s*<\\s*<[^;{]*>\\s*>\\s*>", G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     bool is_found = g_regex_match(launch, source, 0, &match);
     for (int from, to; g_match_info_matches(match) && g_match_info_fetch_pos(match, 0, &from, &to);
-         g_match_info_next(match, NULL))
+         g_match_info_next(match, nullptr))
         for (char *c = source + from; c < source + to; c++)
             *c = (char)(strchr("\r\n\\", *c) ? *c : ' ');
     return is_found;
@@ -144,7 +144,8 @@ void hk_c_blank_included_launches(HkLowering *lowering, HkList *blanked)
     for (unsigned i = 0; lowering->language == HK_CUDA && i < libclang.getNumDiagnostics(lowering->tu); i++) {
         CXDiagnostic diagnostic = libclang.getDiagnostic(lowering->tu, i);
         CXFile handle;
-        HkFile *file = hk_c_locate(lowering, libclang.getDiagnosticLocation(diagnostic), &handle, NULL).file;
+        HkFile *file =
+            hk_c_locate(lowering, libclang.getDiagnosticLocation(diagnostic), &handle, nullptr).file;
         libclang.disposeDiagnostic(diagnostic);
         if (strstr(file->text, "<<") && hk_c_blank_launches((char *)file->text))
             hk_list_add(lowering->arena, blanked, file);

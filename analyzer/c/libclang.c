@@ -16,7 +16,7 @@ static const struct {
 #undef HK_ROW
 };
 
-/* Returns NULL, or what went wrong. */
+/* Returns nullptr, or what went wrong. */
 static void *load(void *unused)
 {
     (void)unused;
@@ -27,13 +27,13 @@ static void *load(void *unused)
             return g_strdup(dlerror());
         memcpy(symbols[i].slot, (const void *)&address, sizeof address);
     }
-    return library ? NULL : g_strdup(dlerror());
+    return library ? nullptr : g_strdup(dlerror());
 }
 
 bool hk_libclang_load(GError **error)
 {
     static GOnce once = G_ONCE_INIT;
-    const char *problem = g_once(&once, load, NULL);
+    const char *problem = g_once(&once, load, nullptr);
     return !problem ||
            hk_fail(error, "habakkuk", "cannot load libclang (%s); run scripts/setup to install it", problem);
 }

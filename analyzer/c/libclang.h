@@ -3,7 +3,6 @@
 
 #include <clang-c/Index.h>
 #include <glib.h>
-#include <stdbool.h>
 
 // clang-format off
 #define HK_LIBCLANG_FUNCTIONS(X) \

@@ -33,7 +33,7 @@ typedef struct {
     const HkLabel *on_break, *on_continue, *on_return;
     const HkStmt *in_loop;
     HkSwitch *in_switch;
-    const HkVar *self; /* `this`, or NULL */
+    const HkVar *self; /* `this`, or nullptr */
     bool has_goto, returns_reference;
     HkPosition at; /* of the statement */
 } HkLowering;
@@ -70,7 +70,7 @@ typedef struct {
     int count;
 } HkTokens;
 
-GHashTable *hk_c_cursor_table(void);
+GHashTable *hk_c_cursor_table();
 void *hk_c_recall(HkLowering *lowering, CXCursor declaration);
 void hk_c_remember(HkLowering *lowering, CXCursor declaration, const void *meaning);
 HkCursors hk_c_children(HkLowering *lowering, CXCursor cursor);
@@ -79,7 +79,7 @@ HkCursors hk_c_operands(HkLowering *lowering, CXCursor cursor);
 /* Takes the string over. */
 const char *hk_c_string(HkLowering *lowering, CXString string);
 const char *hk_c_name(HkLowering *lowering, CXCursor cursor);
-/* Where the user sees a location: for text from a macro, where the macro is used. `offset` may be NULL. */
+/* Where the user sees a location: for text from a macro, where the macro is used. `offset` may be nullptr. */
 HkPosition hk_c_locate(HkLowering *lowering, CXSourceLocation location, CXFile *file, unsigned *offset);
 HkPosition hk_c_position(HkLowering *lowering, CXCursor cursor);
 /* The tokens between two offsets of a file, without comments and what #if leaves out. */
@@ -126,7 +126,7 @@ const HkExpr *hk_c_value(HkLowering *lowering, CXCursor cursor);
 void hk_c_effect(HkLowering *lowering, CXCursor cursor);
 
 const HkExpr *hk_c_condition(HkLowering *lowering, CXCursor cursor);
-/* The value that the compiler can work out, or NULL. */
+/* The value that the compiler can work out, or nullptr. */
 const HkExpr *hk_c_constant(HkLowering *lowering, CXCursor cursor, HkPosition at);
 void hk_c_assign(HkLowering *lowering, const HkExpr *place, const HkExpr *value);
 /* The value, held in a temporary unless it is constant. */
@@ -141,14 +141,14 @@ const HkExpr *hk_c_operate(HkLowering *lowering, CXCursor cursor, enum CXBinaryO
                            const HkExpr *a, const HkExpr *b);
 const HkExpr *hk_c_operate_on(HkLowering *lowering, CXCursor cursor, enum CXUnaryOperatorKind kind,
                               const HkExpr *a, bool is_used);
-/* NULL if the record has no such field. */
+/* nullptr if the record has no such field. */
 const HkExpr *hk_c_member(HkLowering *lowering, const HkExpr *record, CXCursor field);
 
 /* call.c */
 typedef struct {
     CXCursor cursor, declaration;
     const char *name;
-    const HkExpr *object; /* of a method or a constructor; else NULL */
+    const HkExpr *object; /* of a method or a constructor; else nullptr */
     HkCursors arguments;
     const HkType *type;
 } HkCallSite;
@@ -174,10 +174,11 @@ void hk_c_construct(HkLowering *lowering, const HkExpr *place, CXCursor cursor);
 /* What a constructor does before its body. */
 void hk_c_initialise_members(HkLowering *lowering, CXCursor constructor);
 const HkExpr *hk_c_lambda(HkLowering *lowering, CXCursor cursor);
-/* The lambda whose call operator this is, or NULL. */
+/* The lambda whose call operator this is, or nullptr. */
 HkLambda *hk_c_lambda_of(HkLowering *lowering, CXCursor function);
 
-/* standard.c: the parts of the C++ library that numerical code keeps its data in. Each is NULL for the rest.
+/* standard.c: the parts of the C++ library that numerical code keeps its data in. Each is nullptr for the
+ * rest.
  */
 bool hk_c_is_standard(HkLowering *lowering, CXCursor declaration);
 const HkType *hk_c_standard_type(HkLowering *lowering, CXType type);
@@ -185,13 +186,13 @@ const HkExpr *hk_c_standard_call(HkLowering *lowering, const HkCallSite *site);
 /* The first element of an array or a container, and how many there are. */
 const HkExpr *hk_c_elements(HkLowering *lowering, const HkExpr *container, const HkExpr **count);
 
-/* templates.c: source that makes an instance of each template that has none, to be freed; or NULL. */
+/* templates.c: source that makes an instance of each template that has none, to be freed; or nullptr. */
 char *hk_c_instantiate(HkLowering *lowering);
 #define HK_USES "habakkuk_uses" /* the function that it adds */
 /* Adds those still without one to the unit, so that their loops are listed. */
 void hk_c_list_templates(HkLowering *lowering);
 
-/* gpu.c: what CUDA and OpenCL add. Each expression is NULL for anything else. */
+/* gpu.c: what CUDA and OpenCL add. Each expression is nullptr for anything else. */
 bool hk_c_is_annotated(HkLowering *lowering, CXCursor declaration, const char *word);
 bool hk_c_is_per_block(HkLowering *lowering, CXCursor declaration);
 const HkExpr *hk_c_grid_member(HkLowering *lowering, CXCursor member, CXCursor record);
@@ -206,20 +207,20 @@ HkStmt *hk_c_emit(HkLowering *lowering, HkStmtKind kind, HkPosition at);
 void hk_c_stmt(HkLowering *lowering, CXCursor cursor);
 void hk_c_body(HkLowering *lowering, HkFunction *function, CXCursor definition);
 
-/* directives.c: the pragmas that stand just before a statement, one a line, or NULL. */
+/* directives.c: the pragmas that stand just before a statement, one a line, or nullptr. */
 const char *hk_c_directives(HkLowering *lowering, CXCursor statement);
 
 /* damage.c: reports the errors of the parse, and notes every function that they may have changed. */
 bool hk_c_has_errors(HkLowering *lowering);
 HkList hk_c_missing_headers(HkLowering *lowering);
 void hk_c_assess_damage(HkLowering *lowering);
-/* Why a function cannot be trusted, or NULL. */
+/* Why a function cannot be trusted, or nullptr. */
 const char *hk_c_damage_of(HkLowering *lowering, CXCursor definition);
 /* Lists a damaged function's innermost loops from its tokens, since the tree may have lost them. */
 void hk_c_list_lost_loops(HkLowering *lowering, HkFunction *function, HkTokens tokens, HkFile *file);
 
 /* fragment.c */
-/* The source with its loose statements inside a function, line for line; NULL if it has no loose loop. */
+/* The source with its loose statements inside a function, line for line; nullptr if it has no loose loop. */
 char *hk_c_wrap_fragment(HkLowering *lowering);
 /* Declarations for the extents that a wrapped fragment uses and never declares. */
 char *hk_c_declare_extents(HkLowering *lowering);

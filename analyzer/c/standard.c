@@ -29,12 +29,12 @@ const HkType *hk_c_standard_type(HkLowering *lowering, CXType type)
          is_scalar = hk_is_one_of(name, "complex __normal_iterator __wrap_iter");
     if ((!is_sized && !is_scalar && !hk_is_one_of(name, "array unique_ptr shared_ptr")) ||
         !hk_c_is_standard(lowering, declaration))
-        return NULL;
+        return nullptr;
     CXType argument = libclang.Type_getTemplateArgumentAsType(type, 0);
     if (is_scalar)
         return *name == 'c' ? hk_type_complex(hk_c_type(lowering, argument)) : hk_c_type(lowering, argument);
     if (strcmp(name, "vector") == 0 && argument.kind == CXType_Bool)
-        return NULL;
+        return nullptr;
     HkType *record = HK_MAKE(lowering->arena, HkType, .kind = HK_TYPE_RECORD,
                              .size_bytes = MAX(libclang.Type_getSizeOf(type), is_sized ? 16 : 0));
     hk_c_remember(lowering, declaration, record);
@@ -52,20 +52,20 @@ const HkType *hk_c_standard_type(HkLowering *lowering, CXType type)
     return record;
 }
 
-/* The container's field with that number, or NULL. */
+/* The container's field with that number, or nullptr. */
 static const HkExpr *field_of(HkLowering *lowering, const HkExpr *container, int index)
 {
     const HkList *fields = &container->type->fields;
     bool is_container = fields->count > index && !*((const HkField *)fields->items[0])->name &&
                         ((const HkField *)fields->items[0])->type->element;
-    return is_container ? hk_expr_member(lowering->arena, container, fields->items[index]) : NULL;
+    return is_container ? hk_expr_member(lowering->arena, container, fields->items[index]) : nullptr;
 }
 
 const HkExpr *hk_c_elements(HkLowering *lowering, const HkExpr *container, const HkExpr **count)
 {
     const HkExpr *elements =
         container->type->kind == HK_TYPE_ARRAY ? container : field_of(lowering, container, 0);
-    *count = !elements                               ? NULL
+    *count = !elements                               ? nullptr
              : elements->type->kind == HK_TYPE_ARRAY ? elements->type->extent
                                                      : field_of(lowering, container, 1);
     return elements;
@@ -93,21 +93,22 @@ static const HkExpr *fill_container(HkLowering *lowering, const HkCallSite *site
                                     const HkExpr *count)
 {
     g_assert(site->object);
-    const HkType *first =
-        site->arguments.count ? hk_c_type(lowering, libclang.getCursorType(site->arguments.items[0])) : NULL;
+    const HkType *first = site->arguments.count
+                              ? hk_c_type(lowering, libclang.getCursorType(site->arguments.items[0]))
+                              : nullptr;
     if (first == site->object->type && !(elements->field->is_owner && count)) {
         hk_c_assign(lowering, site->object, argument(lowering, site, 0));
         return site->object;
     }
     if (elements->type->kind != HK_TYPE_POINTER)
-        return first ? NULL : site->object;
+        return first ? nullptr : site->object;
     int length = is_integer(lowering, site, 1) &&
                  (!is_integer(lowering, site, 0) || strcmp(site->name, "valarray") == 0);
     bool is_given = first && first->kind == HK_TYPE_POINTER && (!count || !elements->field->is_owner);
-    const HkExpr *other_count = NULL,
+    const HkExpr *other_count = nullptr,
                  *other = first && first->kind == HK_TYPE_RECORD
                               ? hk_c_elements(lowering, argument(lowering, site, 0), &other_count)
-                              : NULL;
+                              : nullptr;
     if (other && !elements->field->is_owner)
         hk_c_assign(
             lowering, elements,
@@ -139,7 +140,7 @@ static const HkExpr *call_on_container(HkLowering *lowering, const HkCallSite *s
     if (hk_is_one_of(name, "data begin cbegin get operator->"))
         return hk_expr_address(arena, hk_expr_index(arena, elements, integer(lowering, 0)));
     if (!count)
-        return NULL;
+        return nullptr;
     if (hk_is_one_of(name, "end cend"))
         return hk_expr_address(arena, hk_expr_index(arena, elements, count));
     if (strcmp(name, "back") == 0)
@@ -147,10 +148,10 @@ static const HkExpr *call_on_container(HkLowering *lowering, const HkCallSite *s
                              hk_expr_arithmetic(arena, HK_OP_SUB, count, integer(lowering, 1)));
     if (strcmp(name, "empty") == 0)
         return hk_expr_arithmetic(arena, HK_OP_EQ, count, integer(lowering, 0));
-    return hk_is_one_of(name, "size ssize") ? count : NULL;
+    return hk_is_one_of(name, "size ssize") ? count : nullptr;
 }
 
-/* An operator on complex numbers or iterators is the built-in one. `b` is NULL if it is unary. */
+/* An operator on complex numbers or iterators is the built-in one. `b` is nullptr if it is unary. */
 static const HkExpr *operate(HkLowering *lowering, const HkCallSite *site, const HkExpr *a, const HkExpr *b)
 {
     /* clang-format off */
@@ -178,19 +179,20 @@ static const HkExpr *operate(HkLowering *lowering, const HkCallSite *site, const
 
 static const HkExpr *part_of(HkLowering *lowering, HkOp op, const HkExpr *number)
 {
-    return hk_expr_op(lowering->arena, op, hk_type_part(number->type), number, NULL, NULL);
+    return hk_expr_op(lowering->arena, op, hk_type_part(number->type), number, nullptr, nullptr);
 }
 
 static const HkExpr *call_on_scalar(HkLowering *lowering, const HkCallSite *site)
 {
-    const HkExpr *object = site->object, *first = site->arguments.count ? argument(lowering, site, 0) : NULL;
+    const HkExpr *object = site->object,
+                 *first = site->arguments.count ? argument(lowering, site, 0) : nullptr;
     if (g_str_has_prefix(site->name, "operator"))
         return operate(lowering, site, object, first);
     if (site->declaration.kind == CXCursor_Constructor && site->arguments.count == 2) {
         const HkType *part = object->type->element;
         first = hk_expr_op(lowering->arena, HK_OP_COMPLEX, object->type,
                            hk_expr_convert(lowering->arena, first, part),
-                           hk_expr_convert(lowering->arena, argument(lowering, site, 1), part), NULL);
+                           hk_expr_convert(lowering->arena, argument(lowering, site, 1), part), nullptr);
     } else if (site->declaration.kind != CXCursor_Constructor && object->type->kind == HK_TYPE_COMPLEX) {
         object = part_of(lowering, strcmp(site->name, "imag") == 0 ? HK_OP_IMAG : HK_OP_REAL, object);
     }
@@ -213,8 +215,8 @@ static const HkExpr *call_on_scalars(HkLowering *lowering, const HkCallSite *sit
     int count = site->arguments.count;
     if (!g_str_has_prefix(site->name, "operator") && !(count == 1 && strcmp(site->name, "norm") == 0) &&
         !(count == 3 && strcmp(site->name, "clamp") == 0))
-        return NULL;
-    const HkExpr *a = argument(lowering, site, 0), *b = count > 1 ? argument(lowering, site, 1) : NULL;
+        return nullptr;
+    const HkExpr *a = argument(lowering, site, 0), *b = count > 1 ? argument(lowering, site, 1) : nullptr;
     if (count == 3)
         return hk_expr_arithmetic(arena, HK_OP_MIN, hk_expr_arithmetic(arena, HK_OP_MAX, a, b),
                                   argument(lowering, site, 2));
@@ -241,26 +243,26 @@ static const HkExpr *call_on_first(HkLowering *lowering, const HkCallSite *site)
                  *elements = hk_c_elements(lowering, first, &count);
     if (hk_is_one_of(site->name, "move forward as_const"))
         return first;
-    const HkExpr *result = elements ? call_on_container(lowering, site, elements, count) : NULL;
+    const HkExpr *result = elements ? call_on_container(lowering, site, elements, count) : nullptr;
     return result ? result : hk_c_call_library(lowering, site->name, site->type);
 }
 
 const HkExpr *hk_c_standard_call(HkLowering *lowering, const HkCallSite *site)
 {
     int count = site->arguments.count;
-    if (strcmp(site->name, "swap") == 0 && count + (site->object != NULL) == 2)
+    if (strcmp(site->name, "swap") == 0 && count + (site->object != nullptr) == 2)
         return swap(lowering, site->object ? site->object : hk_c_expr(lowering, site->arguments.items[0]),
                     hk_c_expr(lowering, site->arguments.items[count - 1]));
     if (site->object && site->object->type->kind != HK_TYPE_RECORD)
         return site->object->type->kind == HK_TYPE_ARRAY || site->object->type->kind == HK_TYPE_OPAQUE
-                   ? NULL
+                   ? nullptr
                    : call_on_scalar(lowering, site);
     if (site->object) {
         const HkExpr *length, *elements = hk_c_elements(lowering, site->object, &length);
-        return elements ? call_on_container(lowering, site, elements, length) : NULL;
+        return elements ? call_on_container(lowering, site, elements, length) : nullptr;
     }
     if (count == 1 &&
         hk_is_one_of(site->name, "move forward as_const begin cbegin end cend size ssize data empty"))
         return call_on_first(lowering, site);
-    return are_scalars(lowering, site) ? call_on_scalars(lowering, site) : NULL;
+    return are_scalars(lowering, site) ? call_on_scalars(lowering, site) : nullptr;
 }

@@ -83,7 +83,7 @@ static bool place_by_tokens(HkLowering *lowering, CXCursor loop, HkCursors parts
     CXFile file, body_file;
     unsigned from = start_offset(lowering, loop, &file);
     unsigned to = start_offset(lowering, parts.items[parts.count - 1], &body_file);
-    HkTokens tokens = file == body_file && from < to ? hk_c_tokens(lowering, file, from, to) : (HkTokens){0};
+    HkTokens tokens = file == body_file && from < to ? hk_c_tokens(lowering, file, from, to) : (HkTokens){};
     if (tokens.count == 0 || !hk_c_token_is(&tokens.items[0], "for"))
         return false;
     for (int i = 0; i + 1 < parts.count; i++) {
@@ -114,7 +114,7 @@ static void place_by_form(HkCursors parts, const CXCursor *slots[3])
 
 typedef struct {
     CXCursor variable;
-    const HkExpr *index, *elements, *count; /* the last two are NULL if it is no array or container */
+    const HkExpr *index, *elements, *count; /* the last two are nullptr if it is no array or container */
 } Range;
 
 /* libclang shows a range-for as its variable, its range and its body. */
@@ -129,8 +129,8 @@ static Range open_range(HkLowering *lowering, HkCursors parts)
     range.elements =
         range.elements
             ? hk_c_saved(lowering, hk_expr_address(lowering->arena, hk_c_pointee(lowering, range.elements)))
-            : NULL;
-    range.count = range.count ? hk_c_saved(lowering, range.count) : NULL;
+            : nullptr;
+    range.count = range.count ? hk_c_saved(lowering, range.count) : nullptr;
     hk_c_assign(lowering, range.index, hk_expr_int(lowering->arena, lowering->at, &hk_type_index, 0));
     return range;
 }
@@ -157,10 +157,10 @@ static void enter_range(HkLowering *lowering, HkStmt *loop, const Range *range)
 static void lower_loop(HkLowering *lowering, CXCursor cursor, HkCursors parts)
 {
     g_assert(parts.count > 0);
-    const CXCursor *slots[3] = {0};
+    const CXCursor *slots[3] = {};
     bool tests_last = cursor.kind == CXCursor_DoStmt;
     CXCursor body = parts.items[tests_last ? 0 : parts.count - 1];
-    Range range = {0};
+    Range range = {};
     if (cursor.kind == CXCursor_CXXForRangeStmt)
         range = open_range(lowering, parts);
     else if (cursor.kind != CXCursor_ForStmt)
@@ -182,7 +182,7 @@ static void lower_loop(HkLowering *lowering, CXCursor cursor, HkCursors parts)
     lowering->out = &loop->test;
     if (cursor.kind == CXCursor_WhileStmt)
         after_declarations(lowering, parts);
-    loop->value = slots[CONDITION] ? hk_c_condition(lowering, *slots[CONDITION]) : NULL;
+    loop->value = slots[CONDITION] ? hk_c_condition(lowering, *slots[CONDITION]) : nullptr;
     lowering->out = &loop->body;
     if (range.index)
         enter_range(lowering, loop, &range);
@@ -195,7 +195,7 @@ static void lower_loop(HkLowering *lowering, CXCursor cursor, HkCursors parts)
     lowering->in_loop = outer.in_loop;
     bool runs_once =
         tests_last && loop->value && loop->value->is_constant; /* the do { } while (0) of a macro */
-    const HkExpr *constant = runs_once ? hk_c_constant(lowering, *slots[CONDITION], outer.at) : NULL;
+    const HkExpr *constant = runs_once ? hk_c_constant(lowering, *slots[CONDITION], outer.at) : nullptr;
     if (constant && constant->kind == HK_EXPR_INT && constant->integer == 0) {
         HK_EACH (HkStmt, stmt, loop->body)
             hk_list_add(lowering->arena, lowering->out, stmt);
@@ -215,7 +215,7 @@ static void lower_switch(HkLowering *lowering, HkCursors parts)
     lowering->on_break = new_label(lowering);
     HkSwitch cases = {hk_c_saved(lowering, hk_c_value(lowering, parts.items[0])), {0}, lowering->on_break};
     lowering->in_switch = &cases;
-    HkList body = {0};
+    HkList body = {};
     stmt_into(lowering, &body, parts.items[parts.count - 1]);
     HK_EACH (HkStmt, test, cases.dispatch)
         hk_list_add(lowering->arena, lowering->out, test);
@@ -239,13 +239,13 @@ static void lower_case(HkLowering *lowering, HkCursors parts)
     } else {
         const HkExpr *low = hk_c_value(lowering, parts.items[0]);
         HkStmt *test = HK_MAKE(arena, HkStmt, .kind = HK_STMT_IF, .at = lowering->at);
-        test->value =
-            hk_expr_op(arena, parts.count == 2 ? HK_OP_EQ : HK_OP_LE, &hk_type_bool, low, cases->value, NULL);
+        test->value = hk_expr_op(arena, parts.count == 2 ? HK_OP_EQ : HK_OP_LE, &hk_type_bool, low,
+                                 cases->value, nullptr);
         if (parts.count == 3)
             test->value = hk_expr_op(arena, HK_OP_AND, &hk_type_bool, test->value,
                                      hk_expr_op(arena, HK_OP_LE, &hk_type_bool, cases->value,
-                                                hk_c_value(lowering, parts.items[1]), NULL),
-                                     NULL);
+                                                hk_c_value(lowering, parts.items[1]), nullptr),
+                                     nullptr);
         hk_list_add(arena, &test->body,
                     HK_MAKE(arena, HkStmt, .kind = HK_STMT_JUMP, .at = test->at, .label = label));
         hk_list_add(arena, &cases->dispatch, test);
@@ -330,7 +330,7 @@ void hk_c_stmt(HkLowering *lowering, CXCursor cursor)
 static void lower_signature(HkLowering *lowering, HkFunction *function, CXCursor definition, HkCursors parts)
 {
     const HkLambda *lambda = hk_c_lambda_of(lowering, definition);
-    lowering->self = NULL;
+    lowering->self = nullptr;
     if (hk_c_has_object(definition)) {
         const HkType *class =
             hk_c_type(lowering, libclang.getCursorType(libclang.getCursorSemanticParent(definition)));

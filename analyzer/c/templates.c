@@ -14,11 +14,11 @@ static bool has_instance(HkLowering *lowering, CXCursor pattern)
     return false;
 }
 
-/* "<double>" for one whose parameters are named as types of numbers are; else NULL. */
+/* "<double>" for one whose parameters are named as types of numbers are; else nullptr. */
 static const char *plain_arguments(HkLowering *lowering, CXCursor template)
 {
     HkCursors parts = hk_c_children(lowering, template);
-    const char *arguments = NULL;
+    const char *arguments = nullptr;
     for (int i = 0; i < parts.count; i++) {
         CXCursor part = parts.items[i];
         if (part.kind < CXCursor_TemplateTypeParameter || part.kind > CXCursor_TemplateTemplateParameter)
@@ -28,26 +28,26 @@ static const char *plain_arguments(HkLowering *lowering, CXCursor template)
         if (part.kind != CXCursor_TemplateTypeParameter ||
             !g_regex_match_simple("^(t[0-9]?|type|.*(real|float|scalar|value|data|prec|fp|num|elem).*)$",
                                   hk_c_name(lowering, part), G_REGEX_CASELESS | G_REGEX_RAW, 0))
-            return NULL;
+            return nullptr;
         arguments =
             hk_arena_printf(lowering->arena, "%s%sdouble", arguments ? arguments : "", arguments ? ", " : "");
     }
-    return arguments ? hk_arena_printf(lowering->arena, "<%s>", arguments) : NULL;
+    return arguments ? hk_arena_printf(lowering->arena, "<%s>", arguments) : nullptr;
 }
 
 static HkList arguments_for(HkLowering *lowering, CXCursor template, const HkFile *file)
 {
     g_autofree char *name = g_regex_escape_string(hk_c_name(lowering, template), -1);
     g_autofree char *pattern = g_strdup_printf("^[ \\t]*template\\s[^<;{(]*\\b%s\\s*(<[^;({]*>)", name);
-    g_autoptr(GRegex) explicit = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    HkList all = {0};
+    g_autoptr(GRegex) explicit = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
+    HkList all = {};
     for (g_regex_match(explicit, file->text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
+         g_match_info_next(match, nullptr)) {
         g_autofree char *arguments = g_match_info_fetch(match, 1);
         hk_list_add_text(lowering->arena, &all, hk_arena_printf(lowering->arena, "%s", arguments));
     }
-    const char *plain = all.count == 0 ? plain_arguments(lowering, template) : NULL;
+    const char *plain = all.count == 0 ? plain_arguments(lowering, template) : nullptr;
     if (plain)
         hk_list_add(lowering->arena, &all, plain);
     return all;
@@ -67,7 +67,7 @@ static void append_path(HkLowering *lowering, GString *text, CXCursor cursor, CX
 
 char *hk_c_instantiate(HkLowering *lowering)
 {
-    g_autoptr(GString) uses = g_string_new(NULL);
+    g_autoptr(GString) uses = g_string_new(nullptr);
     HK_EACH (const CXCursor, pattern, lowering->templates) {
         CXCursor scope = libclang.getCursorSemanticParent(*pattern);
         bool is_member = scope.kind == CXCursor_ClassTemplate;
@@ -83,7 +83,7 @@ char *hk_c_instantiate(HkLowering *lowering)
             g_string_append(uses, "; }\n");
         }
     }
-    return uses->len ? g_strdup_printf("\n\nvoid " HK_USES "() {\n%s}\n", uses->str) : NULL;
+    return uses->len ? g_strdup_printf("\n\nvoid " HK_USES "() {\n%s}\n", uses->str) : nullptr;
 }
 
 void hk_c_list_templates(HkLowering *lowering)

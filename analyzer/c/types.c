@@ -33,7 +33,7 @@ static const HkType *record_type(HkLowering *lowering, CXType type)
     HkType *record = hk_c_recall(lowering, declaration);
     if (record)
         return record;
-    const HkType *standard = lowering->language >= HK_CXX ? hk_c_standard_type(lowering, type) : NULL;
+    const HkType *standard = lowering->language >= HK_CXX ? hk_c_standard_type(lowering, type) : nullptr;
     if (standard)
         return standard;
     record = HK_MAKE(lowering->arena, HkType, .kind = HK_TYPE_RECORD, .size_bytes = size_of(type),
@@ -70,7 +70,7 @@ const HkType *hk_c_type(HkLowering *lowering, CXType type)
 {
     type = libclang.getCanonicalType(type);
     if (is_array(type))
-        return array_type(lowering, type, hk_c_type(lowering, libclang.getElementType(type)), NULL);
+        return array_type(lowering, type, hk_c_type(lowering, libclang.getElementType(type)), nullptr);
     switch (type.kind) {
     case CXType_Void:
         return &hk_type_void;
@@ -136,7 +136,7 @@ const HkType *hk_c_written_type(HkLowering *lowering, CXType type, HkCursors ext
         CXType canonical = libclang.getCanonicalType(type);
         return hk_c_written_type(lowering, canonical, extents);
     }
-    const HkExpr *extent = NULL;
+    const HkExpr *extent = nullptr;
     if (type.kind != CXType_IncompleteArray && extents.count > 0)
         extent = hk_c_saved(lowering, hk_c_value(lowering, extents.items[--extents.count]));
     return array_type(lowering, type, hk_c_written_type(lowering, libclang.getElementType(type), extents),

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     Uses *uses;
-    const HkValue *old; /* a scalar's symbol; or NULL, and then a load from `address` */
+    const HkValue *old; /* a scalar's symbol; or nullptr, and then a load from `address` */
     const HkValue *address;
     GHashTable *leads, *followed;
     HkOp op;
@@ -84,8 +84,8 @@ static bool leads_to_old(Chain *chain, const HkValue *value)
     void *known;
     if (is_old(chain, value) || !hk_value_varies_in(value, chain->uses->loop) || value->kind == HK_VALUE_LOAD)
         return is_old(chain, value);
-    if (g_hash_table_lookup_extended(chain->leads, value, NULL, &known))
-        return known != NULL;
+    if (g_hash_table_lookup_extended(chain->leads, value, nullptr, &known))
+        return known != nullptr;
     bool leads = value->kind == HK_VALUE_EXIT ? leads_to_old(chain, value->args[0])
                  : value->kind == HK_VALUE_CARRIED
                      ? value->loop != chain->uses->loop &&
@@ -93,7 +93,7 @@ static bool leads_to_old(Chain *chain, const HkValue *value)
                  : hk_value_is_op(value, HK_OP_SELECT)
                      ? leads_to_old(chain, value->args[1]) || leads_to_old(chain, value->args[2])
                      : running_operand(chain, value) >= 0;
-    g_hash_table_insert(chain->leads, (void *)value, leads ? chain : NULL);
+    g_hash_table_insert(chain->leads, (void *)value, leads ? chain : nullptr);
     return leads;
 }
 
@@ -134,7 +134,8 @@ static void follow_update(HkValues *values, Chain *chain, const HkValue *old, co
     bool is_complex = hk_value_is_op(next, HK_OP_COMPLEX);
     for (int part = 0; part <= is_complex; part++) {
         chain->old = old && is_complex ? old->args[part] : old;
-        chain->address = address ? hk_poly_offset(values, address, part * next->type->size_bytes / 2) : NULL;
+        chain->address =
+            address ? hk_poly_offset(values, address, part * next->type->size_bytes / 2) : nullptr;
         g_hash_table_remove_all(chain->leads);
         g_hash_table_remove_all(chain->followed);
         follow(chain, is_complex ? next->args[part] : next);
@@ -179,14 +180,14 @@ static bool is_reduction(const Chain *chain)
 HkCarriedUses hk_find_carried_uses(HkValues *values, const HkLoop *loop, const HkList *accesses)
 {
     HkArena *arena = values->arena;
-    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) leads = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) chains = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) used = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) leads = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) followed = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) chains = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     Uses uses = {loop, used, pending};
     const Chain blank = {.uses = &uses, .leads = leads, .followed = followed};
-    HkList first_stores = {0};
+    HkList first_stores = {};
     use_guards(&uses, loop);
     HK_EACH (const HkAccess, access, *accesses) {
         if (!access->is_store)
@@ -196,16 +197,16 @@ HkCarriedUses hk_find_carried_uses(HkValues *values, const HkLoop *loop, const H
             hk_list_add(arena, &first_stores, access);
         }
         use(&uses, access->address);
-        follow_update(values, g_hash_table_lookup(chains, access->array), NULL, access->address,
+        follow_update(values, g_hash_table_lookup(chains, access->array), nullptr, access->address,
                       access->value);
     }
     HK_EACH (const HkCarried, carried, loop->carried)
         if (!carried->step && hk_carried_is_live(carried)) {
             Chain *chain = hk_arena_copy(arena, &blank, sizeof blank);
             g_hash_table_insert(chains, carried->variable, chain);
-            follow_update(values, chain, carried->symbol, NULL, carried->next);
+            follow_update(values, chain, carried->symbol, nullptr, carried->next);
         }
-    HkCarriedUses found = {0};
+    HkCarriedUses found = {};
     HK_EACH (const HkAccess, store, first_stores)
         if (is_reduction(g_hash_table_lookup(chains, store->array)) &&
             !g_hash_table_contains(used, store->array))
@@ -230,7 +231,7 @@ HkCarriedUses hk_find_carried_uses(HkValues *values, const HkLoop *loop, const H
 
 bool hk_carried_feeds_itself(const HkCarried *carried, const HkLoop *loop)
 {
-    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) used = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     Uses uses = {loop, used, pending};
     use(&uses, carried->next);

@@ -189,13 +189,13 @@ static bool stands_still(const Study *study, const Users *users)
 static void judge_array(Study *study, const Users *users, const HkCarriedUses *uses)
 {
     HkLoopFacts *facts = study->facts;
-    const HkReduction *reduction = NULL;
+    const HkReduction *reduction = nullptr;
     HK_EACH (const HkReduction, candidate, uses->reductions)
         reduction = candidate->array == users->array ? candidate : reduction;
     bool is_private = !reduction && is_scratch(study, users), is_innermost = study->loop->children.count == 0;
     bool has_clause = reduction || is_private, stays_in_registers = has_clause && stands_still(study, users);
     HkFinding before = facts->parallel;
-    facts->parallel = (HkFinding){HK_YES, NULL};
+    facts->parallel = (HkFinding){HK_YES, nullptr};
     judge_pairs(study, users,
                 AS_WRITTEN | (has_clause ? 0 : WITH_CLAUSES) |
                     (is_innermost && !stays_in_registers ? VECTOR : 0));
@@ -272,7 +272,7 @@ static void judge_overlap(Study *study, const HkList *all, const Users *written)
 {
     if (study->facts->with_clauses.verdict != HK_YES)
         return;
-    HkList names = {0};
+    HkList names = {};
     HK_EACH (const Users, other, *all)
         if (names.count < 64 && may_overlap(study, written, other))
             hk_list_add_text(study->arena, &names, other->array->name);
@@ -288,8 +288,8 @@ static void judge_overlap(Study *study, const HkList *all, const Users *written)
 static HkList group_by_array(Study *study, const HkList *accesses)
 {
     g_autoptr(GHashTable) known =
-        g_hash_table_new(NULL, NULL); /* arrays to their users, addresses to their last access */
-    HkList all = {0};
+        g_hash_table_new(nullptr, nullptr); /* arrays to their users, addresses to their last access */
+    HkList all = {};
     HK_EACH (const HkAccess, access, *accesses) {
         const HkValue *anchor = hk_poly_anchor(access->address);
         bool is_allocated_inside = anchor && anchor->kind == HK_VALUE_UNKNOWN && access->array->is_distinct &&
@@ -320,7 +320,7 @@ const HkLoopFacts *hk_loop_facts(HkSolver *solver, const HkSizes *sizes, const H
                                     .with_clauses.verdict = HK_YES, .vectorises.verdict = HK_YES)};
     if (loop->may_leave_early)
         lower(&study, ALL, HK_NO, "when it ends depends on what its iterations find");
-    HkList accesses = {0};
+    HkList accesses = {};
     collect(&study, loop, &accesses);
     HkCarriedUses uses = hk_find_carried_uses(&flow->values, loop, &accesses);
     judge_scalars(&study, &uses);
@@ -340,5 +340,5 @@ const HkReduction *hk_facts_reduction(const HkLoopFacts *facts, const HkArray *a
     HK_EACH (const HkReduction, reduction, facts->reductions)
         if (reduction->array == array)
             return reduction;
-    return NULL;
+    return nullptr;
 }

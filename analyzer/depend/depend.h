@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     HkVerdict verdict;
-    const char *reason; /* what prevents it, or what it rests on; NULL for HK_YES */
+    const char *reason; /* what prevents it, or what it rests on; nullptr for HK_YES */
 } HkFinding;
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
 
 /* Holds the solver. One serves a whole run. */
 typedef struct HkSolver HkSolver;
-HkSolver *hk_solver_new(void);
+HkSolver *hk_solver_new();
 void hk_solver_free(HkSolver *solver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkSolver, hk_solver_free)
 

@@ -21,7 +21,7 @@ static const HkValue *prime_part(const HkValue *part, void *data)
     if (!hk_value_varies_in(part, tester->loop))
         return part;
     if (hk_value_is_formula(part))
-        return NULL;
+        return nullptr;
     if (part->kind == HK_VALUE_COUNTER)
         return hk_value_intern(
             tester->values,
@@ -51,7 +51,7 @@ static void add_domain(const HkTester *tester, HkList *domain, const HkAccess *a
     HkValues *values = tester->values;
     for (const HkBlock *block = access->block; block; block = block->loop->entry) {
         const HkLoop *loop = block->loop;
-        bool is_in_test = block->guard == NULL && loop->stmt && !loop->stmt->tests_last;
+        bool is_in_test = block->guard == nullptr && loop->stmt && !loop->stmt->tests_last;
         for (const HkGuard *guard = block->guard; guard; guard = guard->outer)
             if (!guard->is_loop_bound && !(guard->condition->from & HK_FROM_DATA))
                 hk_list_add_once(values->arena, domain, prepared(tester, guard->condition, is_primed));
@@ -97,7 +97,7 @@ static const HkValue *leading_term(const HkValue *stride, int64_t *coefficient)
 
 static int degree_of(const HkValue *stride)
 {
-    return hk_poly_factor_count(leading_term(stride, &(int64_t){0}));
+    return hk_poly_factor_count(leading_term(stride, &(int64_t){}));
 }
 
 static int by_degree(const void *a, const void *b)
@@ -109,13 +109,13 @@ static int by_degree(const void *a, const void *b)
  */
 static HkList row_lengths(Pair *pair, const HkValue *gap)
 {
-    HkList lengths = {0};
+    HkList lengths = {};
     for (int i = 0; i < hk_poly_term_count(gap); i++) {
         int64_t lead;
         const HkValue *term = hk_poly_term(gap, i, &lead);
         for (int f = 0; term->kind == HK_VALUE_PRODUCT && f < term->arg_count; f++) {
             const HkValue *stride =
-                term->args[f]->scope ? hk_poly_split(pair->values, gap, term->args[f], NULL) : NULL;
+                term->args[f]->scope ? hk_poly_split(pair->values, gap, term->args[f], nullptr) : nullptr;
             if (!stride || hk_value_varies_in(stride, pair->tester->loop) || stride->kind == HK_VALUE_INT)
                 continue;
             stride = hk_poly_divide(pair->values, stride,
@@ -134,7 +134,7 @@ static const HkValue *divide(HkValues *values, const HkValue *gap, const HkValue
                              const HkValue **rest)
 {
     int64_t lead;
-    const HkValue *term = leading_term(length, &lead), *rows = hk_poly_split(values, gap, term, NULL);
+    const HkValue *term = leading_term(length, &lead), *rows = hk_poly_split(values, gap, term, nullptr);
     rows = hk_gcd(hk_poly_content(rows), hk_poly_constant(rows)) % lead == 0
                ? hk_poly_divide(values, rows, lead)
                : hk_value_int(values, 0);
@@ -149,7 +149,7 @@ static bool stays_within(Pair *pair, const HkValue *rest, const HkValue *length,
     const HkValue *escapes =
         hk_value_int_op(values, HK_OP_OR, hk_value_int_op(values, HK_OP_LE, limit, rest),
                         hk_value_int_op(values, HK_OP_LE, limit, hk_poly_scale(values, rest, -1)));
-    return !solve_with(pair->tester, *domain_of(pair), escapes, NULL, NULL).is_solvable;
+    return !solve_with(pair->tester, *domain_of(pair), escapes, nullptr, nullptr).is_solvable;
 }
 
 static const HkValue *is_zero(Pair *pair, const HkValue *gap);
@@ -173,7 +173,7 @@ static const HkValue *is_zero(Pair *pair, const HkValue *gap)
 {
     HkValues *values = pair->values;
     HkList lengths = row_lengths(pair, gap);
-    const HkValue *rest, *rows = NULL;
+    const HkValue *rest, *rows = nullptr;
     for (int apart = 0; apart <= MOST_ROWS_APART; apart += MOST_ROWS_APART)
         HK_EACH (const HkValue, length, lengths)
             if (!hk_value_is_int(rows = divide(values, gap, length, &rest), 0) &&
@@ -278,17 +278,17 @@ static bool is_plainly_apart(const Pair *pair, const HkValue *distance, int64_t 
 static const char *free_size(const Pair *pair)
 {
     const HkSizes *sizes = pair->tester->sizes;
-    HkList in_gaps = {0}, in_bounds = {0};
+    HkList in_gaps = {}, in_bounds = {};
     HK_EACH (const HkValue, gap, pair->gaps)
-        hk_sizes_explain(sizes, gap, &in_gaps, NULL);
+        hk_sizes_explain(sizes, gap, &in_gaps, nullptr);
     for (int side = 0; side < 2 && in_gaps.count > 0; side++)
         for (const HkLoop *loop = (side ? pair->then : pair->first)->block->loop; loop; loop = loop->parent)
             HK_EACH (const HkValue, bound, loop->bounds)
-                hk_sizes_explain(sizes, bound, &in_bounds, NULL);
+                hk_sizes_explain(sizes, bound, &in_bounds, nullptr);
     HK_EACH (const HkValue, size, in_gaps)
         if (!hk_list_has(&in_bounds, size))
             return hk_arena_printf(pair->values->arena, "the value of %s", hk_value_text(pair->values, size));
-    return NULL;
+    return nullptr;
 }
 
 HkPairResult hk_test_pair(HkTester *tester, const HkAccess *first, const HkAccess *then, int64_t reach)
@@ -309,12 +309,12 @@ HkPairResult hk_test_pair(HkTester *tester, const HkAccess *first, const HkAcces
                                hk_value_int_op(values, HK_OP_LE, distance, hk_value_int(values, reach)));
     HK_EACH (const HkValue, gap, pair.gaps)
         meet = hk_value_int_op(values, HK_OP_AND, meet, is_zero(&pair, gap));
-    HkList asked = {0};
+    HkList asked = {};
     for (const HkLoop *loop = tester->loop; loop;) {
         hk_list_add(values->arena, &asked,
                     hk_poly_add(values, prepared(tester, loop->counter, true), -1, loop->counter));
         const HkLoop *outer = loop;
-        loop = NULL;
+        loop = nullptr;
         HK_EACH (const HkLoop, child, outer->children)
             if (hk_loop_holds(child, first->block->loop) && hk_loop_holds(child, then->block->loop))
                 loop = child;
@@ -325,7 +325,7 @@ HkPairResult hk_test_pair(HkTester *tester, const HkAccess *first, const HkAcces
     result.dependence.distance_count = asked.count;
     if (!solution.is_solvable)
         return (HkPairResult){pair.rests_on ? HK_UNPROVEN : HK_YES, pair.rests_on, {0}};
-    result.rests_on = solution.is_exact && !pair.is_opaque ? free_size(&pair) : NULL;
+    result.rests_on = solution.is_exact && !pair.is_opaque ? free_size(&pair) : nullptr;
     result.dependence.is_certain = solution.is_exact && !pair.is_opaque && !result.rests_on;
     result.is_absent = result.dependence.is_certain ? HK_NO : HK_UNPROVEN;
     return result;
@@ -334,7 +334,7 @@ HkPairResult hk_test_pair(HkTester *tester, const HkAccess *first, const HkAcces
 /* Whether a block runs in every iteration of its loop that reaches `later`, a block of the same loop. */
 static bool runs_before(const HkBlock *block, const HkBlock *later)
 {
-    const HkGuard *guard = block->guard, *other = later ? later->guard : NULL;
+    const HkGuard *guard = block->guard, *other = later ? later->guard : nullptr;
     while (guard && guard->is_loop_bound)
         guard = guard->outer;
     while (other && other != guard)
@@ -357,16 +357,16 @@ bool hk_store_covers(HkTester *tester, const HkAccess *store, const HkAccess *lo
         return store->address == load->address;
     const HkValue *begin, *stride = hk_poly_split(values, store->address, writer->counter, &begin);
     if (!hk_value_is_int(stride, store->size_bytes) || hk_value_varies_in(begin, writer) ||
-        writer->may_leave_early || !runs_before(store->block, NULL))
+        writer->may_leave_early || !runs_before(store->block, nullptr))
         return false;
     const HkValue *offset = prepared(tester, hk_poly_add(values, load->address, -1, begin), false);
     const HkValue *end = hk_poly_scale(values, prepared(tester, writer->trips, false), store->size_bytes);
-    HkList domain = {0};
+    HkList domain = {};
     add_domain(tester, &domain, load, false);
     return !solve_with(tester, domain,
                        hk_value_int_op(values, HK_OP_OR,
                                        hk_value_int_op(values, HK_OP_LT, offset, hk_value_int(values, 0)),
                                        hk_value_int_op(values, HK_OP_LE, end, offset)),
-                       NULL, NULL)
+                       nullptr, nullptr)
                 .is_solvable;
 }

@@ -32,7 +32,7 @@ typedef struct {
     int64_t *budget;
 } Search;
 
-HkSolver *hk_solver_new(void)
+HkSolver *hk_solver_new()
 {
     return g_new0(HkSolver, 1);
 }
@@ -104,7 +104,7 @@ static void define(Search *search, const HkValue *term)
                 hk_poly_add(search->values, term, -1,
                             kind == HK_OP_SELECT ? term->args[1 + i] : hk_value_int(search->values, !i));
             arms[i] = hk_value_plain(search->values, HK_OP_EQ, &hk_type_bool, hk_value_int(search->values, 0),
-                                     gap, NULL);
+                                     gap, nullptr);
         }
         require(search, op(search, HK_OP_OR, op(search, HK_OP_AND, test, arms[0]),
                            op(search, HK_OP_AND, hk_value_not(search->values, test), arms[1])));
@@ -116,7 +116,7 @@ static void define(Search *search, const HkValue *term)
 static void add_variables(Search *search, const HkValue *polynomial)
 {
     for (int i = 0; i < hk_poly_term_count(polynomial); i++) {
-        const HkValue *term = hk_poly_term(polynomial, i, &(int64_t){0});
+        const HkValue *term = hk_poly_term(polynomial, i, &(int64_t){});
         if (!hk_list_has(&search->system.variables, term)) {
             hk_list_add(search->values->arena, &search->system.variables, term);
             define(search, term);
@@ -189,7 +189,7 @@ static isl_basic_set *set_of(const Search *search, const HkList *asked)
     return isl_basic_set_from_constraint_matrices(
         isl_space_set_alloc(search->isl, 0, (unsigned)(search->system.variables.count + extra)),
         matrix_of(search, &search->system.rows[1], asked, extra),
-        matrix_of(search, &search->system.rows[0], NULL, extra), isl_dim_cst, isl_dim_set, isl_dim_param,
+        matrix_of(search, &search->system.rows[0], nullptr, extra), isl_dim_cst, isl_dim_set, isl_dim_param,
         isl_dim_div);
 }
 
@@ -214,7 +214,7 @@ static bool solve(Search *search, int next_choice)
     const System *system = &search->system;
     *search->budget -= (int64_t)system->variables.count * (system->rows[0].count + system->rows[1].count);
     isl_basic_set *set =
-        ++search->cases <= MOST_CASES && *search->budget > 0 ? set_of(search, search->asked) : NULL;
+        ++search->cases <= MOST_CASES && *search->budget > 0 ? set_of(search, search->asked) : nullptr;
     isl_bool is_empty = set ? isl_basic_set_is_empty(set) : isl_bool_error;
     bool is_decided = is_empty != isl_bool_false || next_choice == search->system.choices.count;
     if (is_decided && is_empty == isl_bool_false && search->asked)

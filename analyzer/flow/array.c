@@ -7,15 +7,15 @@ enum { LARGEST_ELEMENT_PART_BYTES = 512 };
 const HkValue *hk_walk_opaque(HkWalk *walk, HkValue pattern, bool is_fresh)
 {
     if (pattern.type->kind != HK_TYPE_COMPLEX)
-        return is_fresh
-                   ? hk_value_fresh(walk->values, pattern, walk->pass->loop->stmt ? walk->pass->loop : NULL)
-                   : hk_value_intern(walk->values, pattern);
+        return is_fresh ? hk_value_fresh(walk->values, pattern,
+                                         walk->pass->loop->stmt ? walk->pass->loop : nullptr)
+                        : hk_value_intern(walk->values, pattern);
     const HkType *type = pattern.type;
     pattern.type = type->element;
     const HkValue *real = hk_walk_opaque(walk, pattern, is_fresh);
     pattern.integer = 1;
     return hk_value_plain(walk->values, HK_OP_COMPLEX, type, real, hk_walk_opaque(walk, pattern, is_fresh),
-                          NULL);
+                          nullptr);
 }
 
 static HkArray *new_array(HkWalk *walk, HkArray pattern)
@@ -47,7 +47,7 @@ static void fill_table(HkWalk *walk, HkArray *array)
     HkState state = walk->state;
     HkPass *pass = walk->pass;
     walk->pass = HK_MAKE(walk->arena, HkPass, .loop = HK_NEW(walk->arena, HkLoop));
-    walk->state = (HkState){.block = hk_state_new_block(walk, NULL)};
+    walk->state = (HkState){.block = hk_state_new_block(walk, nullptr)};
     hk_walk_stmts(walk, &array->var->initializer);
     array->initial = hk_state_get(&walk->state, array);
     walk->state = state;
@@ -59,7 +59,7 @@ HkArray *hk_array_of_variable(HkWalk *walk, const HkVar *var)
     HkArray **recent = &walk->recent[((uintptr_t)var >> 4) % G_N_ELEMENTS(walk->recent)];
     if (*recent && (*recent)->var == var)
         return *recent;
-    void **known = hk_walk_recall(walk, var, NULL);
+    void **known = hk_walk_recall(walk, var, nullptr);
     if (*known)
         return *recent = *known;
     bool is_scalar = hk_type_is_number(var->type) || var->type->kind == HK_TYPE_POINTER;
@@ -153,10 +153,10 @@ static const char *path_to(HkWalk *walk, const HkValue *address, bool is_constan
 const char *hk_array_element_name(HkWalk *walk, const HkValue *address)
 {
     const HkValue *anchor = hk_poly_anchor(address);
-    return anchor && hk_poly_shape(walk->values, address) == anchor ? path_to(walk, address, true) : NULL;
+    return anchor && hk_poly_shape(walk->values, address) == anchor ? path_to(walk, address, true) : nullptr;
 }
 
-/* The innermost member that holds an offset, in a type or an array of it; NULL if it is in no struct. */
+/* The innermost member that holds an offset, in a type or an array of it; nullptr if it is in no struct. */
 static const HkField *field_at(const HkType *type, int64_t offset, bool *is_in_array)
 {
     while (type->kind == HK_TYPE_ARRAY)
@@ -168,7 +168,7 @@ static const HkField *field_at(const HkType *type, int64_t offset, bool *is_in_a
             const HkField *inner = field_at(field->type, offset - field->offset_bytes, is_in_array);
             return inner ? inner : field;
         }
-    return NULL;
+    return nullptr;
 }
 
 /* What a pointer kept at an address reaches. Pointers in one member, or one array of pointers, share an
@@ -255,7 +255,7 @@ HkArray *hk_array_at(HkWalk *walk, const HkValue *address)
 {
     HkValue *anchor = (HkValue *)hk_poly_anchor(address);
     if (!anchor)
-        return array_under(walk, NULL, &hk_type_void, (HkArray){.name = "?", .type = &hk_type_void});
+        return array_under(walk, nullptr, &hk_type_void, (HkArray){.name = "?", .type = &hk_type_void});
     if (!anchor->target)
         anchor->target = find_target(walk, anchor);
     return anchor->target;
@@ -286,6 +286,6 @@ void hk_walk_name(HkWalk *walk, const HkValue *value, const char *name)
 
 bool hk_array_is_per_block(const HkArray *array)
 {
-    const HkVar *var = array->var ? array->var : array->holder ? array->holder->var : NULL;
+    const HkVar *var = array->var ? array->var : array->holder ? array->holder->var : nullptr;
     return var && var->is_per_block;
 }

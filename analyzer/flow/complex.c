@@ -15,7 +15,7 @@ typedef struct {
 static Parts parts_of(const HkValue *value)
 {
     return value && hk_value_is_op(value, HK_OP_COMPLEX) ? (Parts){value->args[0], value->args[1]}
-                                                         : (Parts){value, NULL};
+                                                         : (Parts){value, nullptr};
 }
 
 static const HkValue *apply(const Site *site, HkOp op, const HkValue *a, const HkValue *b)
@@ -25,14 +25,14 @@ static const HkValue *apply(const Site *site, HkOp op, const HkValue *a, const H
 
 static const HkValue *times(const Site *site, const HkValue *a, const HkValue *b)
 {
-    return a && b ? apply(site, HK_OP_MUL, a, b) : NULL;
+    return a && b ? apply(site, HK_OP_MUL, a, b) : nullptr;
 }
 
 static const HkValue *combine(const Site *site, HkOp op, const HkValue *a, const HkValue *b)
 {
     if (a && b)
         return apply(site, op, a, b);
-    return b && op == HK_OP_SUB ? apply(site, HK_OP_NEG, b, NULL) : a ? a : b;
+    return b && op == HK_OP_SUB ? apply(site, HK_OP_NEG, b, nullptr) : a ? a : b;
 }
 
 /* a * b, or a * conj(b). */
@@ -63,12 +63,12 @@ static const HkValue *call(const Site *site, const HkValue *a, const HkValue *b)
     const HkType *type = site->expr->type;
     HkOp op = site->expr->op == HK_OP_SQRT ? HK_OP_POW : site->expr->op;
     site->walk->state.block->weight += hk_work_weight(HK_WORK_LIBM);
-    const HkValue *result = hk_value_plain(values, op, type, a, b, NULL);
+    const HkValue *result = hk_value_plain(values, op, type, a, b, nullptr);
     if (type->kind != HK_TYPE_COMPLEX)
         return result;
-    const HkValue *re = hk_value_plain(values, HK_OP_REAL, site->part, result, NULL, NULL);
+    const HkValue *re = hk_value_plain(values, HK_OP_REAL, site->part, result, nullptr, nullptr);
     return hk_value_plain(values, HK_OP_COMPLEX, type, re,
-                          hk_value_plain(values, HK_OP_IMAG, site->part, result, NULL, NULL), NULL);
+                          hk_value_plain(values, HK_OP_IMAG, site->part, result, nullptr, nullptr), nullptr);
 }
 
 static const HkValue *equal(const Site *site, Parts a, Parts b)
@@ -76,17 +76,17 @@ static const HkValue *equal(const Site *site, Parts a, Parts b)
     g_assert(a.re && b.re);
     HkValues *values = site->walk->values;
     const HkValue *zero = hk_value_real(values, a.re->type, 0);
-    const HkValue *re = hk_value_op(values, HK_OP_EQ, &hk_type_bool, a.re, b.re, NULL);
+    const HkValue *re = hk_value_op(values, HK_OP_EQ, &hk_type_bool, a.re, b.re, nullptr);
     return hk_value_int_op(
         values, HK_OP_AND, re,
-        hk_value_op(values, HK_OP_EQ, &hk_type_bool, a.im ? a.im : zero, b.im ? b.im : zero, NULL));
+        hk_value_op(values, HK_OP_EQ, &hk_type_bool, a.im ? a.im : zero, b.im ? b.im : zero, nullptr));
 }
 
 const HkValue *hk_walk_complex(HkWalk *walk, const HkExpr *expr, const HkValue *a, const HkValue *b)
 {
     const HkType *type = expr->type;
     Site site = {walk, expr, type->kind == HK_TYPE_COMPLEX ? type->element : type};
-    Parts x = parts_of(a), y = parts_of(b), result = {0};
+    Parts x = parts_of(a), y = parts_of(b), result = {};
     walk->values->at = expr->at;
     switch (expr->op) {
     case HK_OP_COMPLEX:
@@ -97,13 +97,14 @@ const HkValue *hk_walk_complex(HkWalk *walk, const HkExpr *expr, const HkValue *
         result.re = expr->op == HK_OP_REAL ? x.re : x.im ? x.im : hk_value_real(walk->values, site.part, 0);
         break;
     case HK_OP_CONVERT:
-        result.re = apply(&site, HK_OP_CONVERT, x.re, NULL);
-        result.im = x.im && type->kind == HK_TYPE_COMPLEX ? apply(&site, HK_OP_CONVERT, x.im, NULL) : NULL;
+        result.re = apply(&site, HK_OP_CONVERT, x.re, nullptr);
+        result.im =
+            x.im && type->kind == HK_TYPE_COMPLEX ? apply(&site, HK_OP_CONVERT, x.im, nullptr) : nullptr;
         break;
     case HK_OP_NEG:
     case HK_OP_CONJ:
-        result.re = expr->op == HK_OP_NEG ? apply(&site, HK_OP_NEG, x.re, NULL) : x.re;
-        result.im = combine(&site, HK_OP_SUB, NULL, x.im);
+        result.re = expr->op == HK_OP_NEG ? apply(&site, HK_OP_NEG, x.re, nullptr) : x.re;
+        result.im = combine(&site, HK_OP_SUB, nullptr, x.im);
         break;
     case HK_OP_ADD:
     case HK_OP_SUB:
@@ -126,5 +127,5 @@ const HkValue *hk_walk_complex(HkWalk *walk, const HkExpr *expr, const HkValue *
     if (type->kind != HK_TYPE_COMPLEX)
         return result.re;
     return hk_value_plain(walk->values, HK_OP_COMPLEX, type, result.re,
-                          result.im ? result.im : hk_value_real(walk->values, site.part, 0), NULL);
+                          result.im ? result.im : hk_value_real(walk->values, site.part, 0), nullptr);
 }

@@ -32,7 +32,7 @@ const HkValue *hk_walk_address(HkWalk *walk, const HkExpr *place)
     if (place->kind == HK_EXPR_MEMBER)
         return hk_array_member(walk, start, place->field);
     bool is_row = base->kind == HK_EXPR_INDEX && base->type->kind == HK_TYPE_ARRAY;
-    const HkSubscript *outer = is_row && !walk->pass->is_probe ? *hk_walk_recall(walk, base, walk) : NULL;
+    const HkSubscript *outer = is_row && !walk->pass->is_probe ? *hk_walk_recall(walk, base, walk) : nullptr;
     const HkValue *index = hk_walk_value(walk, place->args[1]), *stride = size_of(walk, place->type);
     if (!walk->pass->is_probe && (is_row || place->type->kind == HK_TYPE_ARRAY))
         *hk_walk_recall(walk, place, walk) = HK_MAKE(walk->arena, HkSubscript, outer, index, stride, start);
@@ -43,7 +43,7 @@ const HkValue *hk_walk_compute(HkWalk *walk, const HkExpr *expr, HkOp op, const 
                                const HkValue *a, const HkValue *b)
 {
     walk->values->at = expr->at;
-    const HkValue *result = hk_value_op(walk->values, op, type, a, b, NULL);
+    const HkValue *result = hk_value_op(walk->values, op, type, a, b, nullptr);
     if (expr->is_constant || (hk_value_is_integral(a) && hk_value_is_integral(result)))
         return result;
     HkBlock *block = walk->state.block;
@@ -106,7 +106,7 @@ static const HkValue *operation(HkWalk *walk, const HkExpr *expr)
     const HkValue *a = hk_walk_value(walk, expr->args[0]);
     if ((expr->op == HK_OP_AND || expr->op == HK_OP_OR) && hk_value_is_int(a, expr->op == HK_OP_OR))
         return a;
-    const HkValue *b = expr->arg_count > 1 ? hk_walk_value(walk, expr->args[1]) : NULL;
+    const HkValue *b = expr->arg_count > 1 ? hk_walk_value(walk, expr->args[1]) : nullptr;
     if (expr->op == HK_OP_POW && b && b->kind == HK_VALUE_INT && b->integer > 0)
         return whole_power(walk, expr, a, b->integer);
     const HkValue *result = apply(walk, expr, a, b);
@@ -185,7 +185,7 @@ void hk_walk_assign(HkWalk *walk, const HkExpr *target, const HkExpr *value)
                   *address = target_address(walk, target);
     walk->values->at = target->at;
     if (is_aggregate(target->type))
-        hk_walk_copy(walk, address, hk_expr_is_place(value) ? result : NULL, target->type, target, value);
+        hk_walk_copy(walk, address, hk_expr_is_place(value) ? result : nullptr, target->type, target, value);
     else if (hk_type_is_number(target->type) || target->type->kind == HK_TYPE_POINTER)
         hk_memory_store(walk, address, target->type,
                         hk_type_is_floating(target->type) && result->type != target->type

@@ -28,7 +28,7 @@ struct HkArray {
     int last_write_pass;    /* the evaluator's bookmark */
 };
 
-/* The conditions under which a block runs, within one iteration: a list that ends in NULL. */
+/* The conditions under which a block runs, within one iteration: a list that ends in nullptr. */
 typedef struct HkGuard {
     struct HkGuard *outer;
     const HkValue *condition;
@@ -55,7 +55,7 @@ typedef struct {
     const HkBlock *block;
     int order; /* in the function */
     bool is_store;
-    const HkSubscript *subscripts; /* NULL unless the array is declared with several dimensions */
+    const HkSubscript *subscripts; /* nullptr unless the array is declared with several dimensions */
 } HkAccess;
 
 struct HkBlock {
@@ -78,7 +78,7 @@ struct HkBlock {
 typedef struct {
     HkArray *variable;
     const HkValue *first, *symbol, *next; /* before the loop; as an iteration starts; as it ends */
-    const HkValue *step;                  /* of an induction variable, else NULL */
+    const HkValue *step;                  /* of an induction variable, else nullptr */
     HkList exits;                         /* HkValue: what the code after the loop sees */
 } HkCarried;
 
@@ -94,20 +94,20 @@ struct HkLoop {
     HkLoop *parent;
     const HkBlock *entry; /* the parent's block that it runs in */
     int depth;
-    const char *variable; /* NULL if nothing counts its iterations */
+    const char *variable; /* nullptr if nothing counts its iterations */
     const HkValue *counter;
     HkList bounds;                    /* HkValue: the counter stays below each */
-    const HkValue *trips;             /* the least of the bounds, or 0; NULL without any */
+    const HkValue *trips;             /* the least of the bounds, or 0; nullptr without any */
     bool may_leave_early;             /* on a condition that depends on data */
     HkList blocks;                    /* HkBlock */
-    HkBlock *last;                    /* the one that ends a whole iteration; NULL if none does */
+    HkBlock *last;                    /* the one that ends a whole iteration; nullptr if none does */
     HkList children;                  /* HkLoop */
     HkList carried;                   /* HkCarried */
     HkList unrolled;                  /* HkUnrolled: loops that became part of this one */
     HkList unseen;                    /* HkFunction: callees whose work is not counted */
-    const HkFunction *looping_callee; /* one of those whose body is in reach, but has loops; or NULL */
+    const HkFunction *looping_callee; /* one of those whose body is in reach, but has loops; or nullptr */
     HkList guesses;      /* char: declarations that its statements rest on, and that are not in reach */
-    const char *problem; /* why its own statements cannot be counted, or NULL */
+    const char *problem; /* why its own statements cannot be counted, or nullptr */
 };
 
 typedef struct {
@@ -125,8 +125,8 @@ typedef struct {
     HkList calls;              /* HkCall: those in its own text, to bodies that are in reach */
     bool lacks_work;           /* a callee with loops and arithmetic was not followed */
     bool has_rows;             /* some array is reached through an array of pointers */
-    const char *problem;       /* why none of it can be trusted, or NULL */
-    const HkValue *iterations; /* of a region: what its end is passed; or NULL */
+    const char *problem;       /* why none of it can be trusted, or nullptr */
+    const HkValue *iterations; /* of a region: what its end is passed; or nullptr */
 } HkFlow;
 
 /* The unit that owns the function must outlive the flow. Needs a thread from hk_run_on_large_stack.

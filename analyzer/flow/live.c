@@ -64,7 +64,7 @@ static void mark_loop(GPtrArray *pending, GHashTable *seen, const HkLoop *loop)
 void hk_flow_mark_live(HkFlow *flow)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     mark_loop(pending, seen, flow->body);
     HK_EACH (const HkValue, output, flow->outputs)
         mark(pending, output);

@@ -10,7 +10,7 @@ bool hk_loop_holds(const HkLoop *loop, const HkLoop *inner)
 {
     while (inner && inner != loop)
         inner = inner->parent;
-    return inner != NULL;
+    return inner != nullptr;
 }
 
 /* A CARRIED value keeps its record in `notes`. */
@@ -61,11 +61,11 @@ static HkCarried *new_carried(HkWalk *walk, HkLoop *loop, HkArray *variable)
 static void open_iteration(HkWalk *walk)
 {
     HkLoop *loop = walk->pass->loop;
-    loop->blocks = loop->children = loop->unrolled = loop->unseen = loop->guesses = (HkList){0};
-    loop->problem = NULL;
-    loop->looping_callee = NULL;
-    walk->state.guard = NULL;
-    walk->state.block = hk_state_new_block(walk, NULL);
+    loop->blocks = loop->children = loop->unrolled = loop->unseen = loop->guesses = (HkList){};
+    loop->problem = nullptr;
+    loop->looping_callee = nullptr;
+    walk->state.guard = nullptr;
+    walk->state.block = hk_state_new_block(walk, nullptr);
     int scalars = 0;
     HK_EACH (HkArray, array, walk->pass->memo->assigned) {
         if (!array->is_scalar) {
@@ -103,7 +103,7 @@ static void settle(HkWalk *walk, HkPass pattern, HkState entry)
         const HkValue *step =
             pattern.is_probe && hk_value_is_integral(carried->symbol) && hk_value_is_integral(carried->next)
                 ? hk_poly_add(walk->values, carried->next, -1, carried->symbol)
-                : NULL;
+                : nullptr;
         if (step && !hk_value_varies_in(step, loop))
             carried->step = step;
     }
@@ -116,7 +116,7 @@ static const HkValue *exit_value(HkWalk *walk, HkCarried *carried, const HkValue
     if (hk_value_is_op(value, HK_OP_COMPLEX)) {
         const HkValue *re = exit_value(walk, carried, value->args[0], iterations);
         return hk_value_plain(walk->values, HK_OP_COMPLEX, value->type, re,
-                              exit_value(walk, carried, value->args[1], iterations), NULL);
+                              exit_value(walk, carried, value->args[1], iterations), nullptr);
     }
     const HkValue *after = hk_value_is_integral(value) && iterations
                                ? hk_loop_value_after(walk->values, loop, value, iterations)
@@ -145,8 +145,8 @@ static void take_exit(HkWalk *walk, const HkPass *pass, HkState leaving, const H
         hk_state_set(walk, carried->variable,
                      exit_value(walk, carried, hk_state_get(&leaving, carried->variable), iterations));
     HK_EACH (HkArray, array, pass->memo->assigned) {
-        const HkValue *head = array->is_scalar ? NULL : *hk_walk_recall(walk, pass, array);
-        const HkValue *args[] = {head ? head->args[0] : NULL, head};
+        const HkValue *head = array->is_scalar ? nullptr : *hk_walk_recall(walk, pass, array);
+        const HkValue *args[] = {head ? head->args[0] : nullptr, head};
         if (head)
             hk_state_set(walk, array,
                          hk_walk_opaque(walk,
@@ -164,11 +164,11 @@ static void leave(HkWalk *walk, HkState entry, const HkValue *iterations)
 {
     HkPass *pass = walk->pass;
     if (pass->jumps.count != 1)
-        iterations = NULL;
-    HkList exits = {0};
+        iterations = nullptr;
+    HkList exits = {};
     while (pass->jumps.count > 0) {
         const HkLabel *label = ((const HkJump *)pass->jumps.items[0])->label;
-        walk->state.block = NULL;
+        walk->state.block = nullptr;
         hk_state_land(walk, label);
         hk_list_add(walk->arena, &exits, HK_MAKE(walk->arena, HkJump, label, hk_state_share(walk)));
     }
@@ -181,13 +181,13 @@ static void leave(HkWalk *walk, HkState entry, const HkValue *iterations)
     HK_EACH (const HkJump, way_out, exits) {
         bool is_last = way_out_index + 1 == exits.count;
         HkState rest = hk_state_branch(
-            walk, is_last ? hk_value_int(walk->values, 1) : hk_walk_unknown(walk, &hk_type_bool, NULL),
+            walk, is_last ? hk_value_int(walk->values, 1) : hk_walk_unknown(walk, &hk_type_bool, nullptr),
             pass->loop->stmt->at);
         take_exit(walk, pass, way_out->state, iterations);
         hk_state_jump(walk, way_out->label);
         walk->state = rest;
     }
-    walk->state.block = NULL;
+    walk->state.block = nullptr;
 }
 
 /* The trip count if the loop is to be unrolled, else -1. One that never comes round again always is. */
@@ -211,7 +211,7 @@ static void unroll(HkWalk *walk, const HkStmt *stmt, int64_t trips)
         hk_list_add(walk->arena, &walk->pass->loop->unrolled, *is_listed = unrolled);
     for (int64_t i = 0; i <= trips && walk->state.block; i++)
         walk_iteration(walk, stmt);
-    walk->state.block = NULL;
+    walk->state.block = nullptr;
 }
 
 void hk_walk_loop(HkWalk *walk, const HkStmt *stmt)

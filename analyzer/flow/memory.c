@@ -61,7 +61,7 @@ static bool loop_leaves_alone(HkValues *values, const HkValue *head, const HkVal
 static void **stays_in(HkWalk *walk, const HkPass *pass, const HkExpr *source)
 {
     return hk_walk_recall(walk, (const void *)hk_walk_recall(walk, pass->memo, source),
-                          pass->is_probe ? pass->memo : NULL);
+                          pass->is_probe ? pass->memo : nullptr);
 }
 
 static bool hoists(const Search *search, const HkValue *head)
@@ -111,7 +111,7 @@ static const HkValue *load_from(const Search *search, const HkValue *found, bool
         load->source = search->source;
         const char *name = !load->scope && load->type->kind != HK_TYPE_POINTER
                                ? hk_array_element_name(walk, search->address)
-                               : NULL;
+                               : nullptr;
         if (name)
             hk_walk_name(walk, load, name);
     }
@@ -130,11 +130,11 @@ static const HkValue *before_branch(Search *search, const HkValue *join)
                  leaves_alone(search->walk->values, *later, search->address, search->type))
             *later = (*later)->args[0];
         else
-            return NULL;
+            return nullptr;
         if (!*later)
-            return NULL;
+            return nullptr;
     }
-    return sides[0] == sides[1] ? sides[0] : NULL;
+    return sides[0] == sides[1] ? sides[0] : nullptr;
 }
 
 static const HkValue *look_back_both(Search *search, const HkValue *join, bool *is_stored)
@@ -229,7 +229,7 @@ const HkValue *hk_memory_load(HkWalk *walk, const HkValue *address, const HkType
         Search second = {
             walk, hk_poly_offset(walk->values, address, part->size_bytes), part, source, part->size_bytes, 0};
         value =
-            hk_value_plain(walk->values, HK_OP_COMPLEX, type, value, load_part(walk, array, second), NULL);
+            hk_value_plain(walk->values, HK_OP_COMPLEX, type, value, load_part(walk, array, second), nullptr);
     }
     record(walk, (HkAccess){.array = array,
                             .address = address,
@@ -283,7 +283,7 @@ static void name_pointee(HkWalk *walk, const HkValue *address, const HkValue *po
     if (array->is_named || (place->kind == HK_EXPR_VAR &&
                             (walk->context->caller || place->var->storage == HK_STORAGE_TEMPORARY)))
         return;
-    const char *member = place->kind == HK_EXPR_MEMBER ? hk_array_element_name(walk, address) : NULL;
+    const char *member = place->kind == HK_EXPR_MEMBER ? hk_array_element_name(walk, address) : nullptr;
     array->is_named = member || !walk->context->caller;
     array->name = member ? member : array->is_named ? hk_expr_text(walk->arena, place) : array->name;
 }
@@ -324,7 +324,7 @@ void hk_memory_store(HkWalk *walk, const HkValue *address, const HkType *type, c
     }
     const char *name = type->kind == HK_TYPE_INT && !value->scope && value->from
                            ? hk_array_element_name(walk, address)
-                           : NULL;
+                           : nullptr;
     if (name)
         hk_walk_name(walk, value, name);
     record(walk, (HkAccess){.array = array,

@@ -68,8 +68,8 @@ const HkValue *hk_poly_add(HkValues *values, const HkValue *a, int64_t scale, co
     sum.constant = hk_wrapping_add(hk_poly_constant(a), hk_wrapping_mul(scale, hk_poly_constant(b)));
     for (int i = 0, j = 0; i < hk_poly_term_count(a) || j < hk_poly_term_count(b);) {
         int64_t x = 0, y = 0;
-        const HkValue *left = i < hk_poly_term_count(a) ? hk_poly_term(a, i, &x) : NULL;
-        const HkValue *right = j < hk_poly_term_count(b) ? hk_poly_term(b, j, &y) : NULL;
+        const HkValue *left = i < hk_poly_term_count(a) ? hk_poly_term(a, i, &x) : nullptr;
+        const HkValue *right = j < hk_poly_term_count(b) ? hk_poly_term(b, j, &y) : nullptr;
         const HkValue *term = !right || (left && left->id <= right->id) ? left : right;
         append(&sum, term,
                hk_wrapping_add(term == left ? x : 0, term == right ? hk_wrapping_mul(scale, y) : 0));
@@ -77,7 +77,7 @@ const HkValue *hk_poly_add(HkValues *values, const HkValue *a, int64_t scale, co
         j += term == right;
     }
     if (sum.count > MOST_TERMS)
-        return hk_value_plain(values, HK_OP_ADD, &hk_type_index, a, hk_poly_scale(values, b, scale), NULL);
+        return hk_value_plain(values, HK_OP_ADD, &hk_type_index, a, hk_poly_scale(values, b, scale), nullptr);
     return finish(values, &sum);
 }
 
@@ -143,7 +143,7 @@ static const HkValue *multiply_terms(HkValues *values, const HkValue *a, const H
 {
     int a_count = hk_poly_factor_count(a), b_count = hk_poly_factor_count(b), count = 0;
     if (a_count + b_count > MOST_FACTORS)
-        return hk_value_plain(values, HK_OP_MUL, &hk_type_index, a, b, NULL);
+        return hk_value_plain(values, HK_OP_MUL, &hk_type_index, a, b, nullptr);
     const HkValue *factors[MOST_FACTORS];
     for (int i = 0, j = 0; i < a_count || j < b_count;) {
         bool takes_a = j == b_count || (i < a_count && hk_poly_factor(a, i)->id <= hk_poly_factor(b, j)->id);
@@ -165,7 +165,7 @@ const HkValue *hk_poly_mul(HkValues *values, const HkValue *a, const HkValue *b)
     /* Multiplying out (x + y) * (z + w) on data would invent work that the program does not do. */
     if (hk_poly_term_count(a) * hk_poly_term_count(b) > MOST_TERMS / 2 ||
         (is_varying_data(a) && is_varying_data(b)))
-        return hk_value_plain(values, HK_OP_MUL, &hk_type_index, a, b, NULL);
+        return hk_value_plain(values, HK_OP_MUL, &hk_type_index, a, b, nullptr);
     const HkValue *result = hk_poly_add(values, hk_poly_scale(values, b, hk_poly_constant(a)),
                                         hk_poly_constant(b), hk_poly_shape(values, a));
     for (int i = 0; i < hk_poly_term_count(a); i++)
@@ -177,7 +177,7 @@ const HkValue *hk_poly_mul(HkValues *values, const HkValue *a, const HkValue *b)
     return result;
 }
 
-/* NULL unless every factor of the divisor is one of the term's. */
+/* nullptr unless every factor of the divisor is one of the term's. */
 static const HkValue *divide_terms(HkValues *values, const HkValue *term, const HkValue *divisor)
 {
     const HkValue *factors[MOST_FACTORS];
@@ -188,7 +188,7 @@ static const HkValue *divide_terms(HkValues *values, const HkValue *term, const 
             matched++;
         else
             factors[count++] = hk_poly_factor(term, i);
-    return matched == hk_poly_factor_count(divisor) ? product(values, factors, count) : NULL;
+    return matched == hk_poly_factor_count(divisor) ? product(values, factors, count) : nullptr;
 }
 
 const HkValue *hk_poly_split(HkValues *values, const HkValue *value, const HkValue *term,
@@ -219,5 +219,5 @@ const HkValue *hk_poly_anchor(const HkValue *value)
         if (coefficient == 1 && term->type->kind == HK_TYPE_POINTER)
             return term;
     }
-    return NULL;
+    return nullptr;
 }

@@ -6,7 +6,7 @@ enum { LONGEST_TEXT = 60 };
 const char *hk_value_name(const HkValue *value)
 {
     return value->kind < HK_VALUE_STORE && !value->scope && value->notes.count > 0 ? value->notes.items[0]
-                                                                                   : NULL;
+                                                                                   : nullptr;
 }
 
 static void print(GString *text, const HkValue *value, bool needs_brackets);
@@ -63,7 +63,7 @@ static void print(GString *text, const HkValue *value, bool needs_brackets)
 
 const char *hk_value_text(HkValues *values, const HkValue *value)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     print(text, value, false);
     return hk_arena_copy(values->arena, text->str, text->len + 1);
 }

@@ -42,7 +42,7 @@ static bool prove(Proof *proof, const HkValue *value)
     if (++proof->steps > MOST_STEPS || stride->scope || rest->scope == loop)
         return false;
     for (int i = 0; i < hk_poly_term_count(stride); i++)
-        hk_list_add_once(values->arena, &proof->strides, hk_poly_term(stride, i, &(int64_t){0}));
+        hk_list_add_once(values->arena, &proof->strides, hk_poly_term(stride, i, &(int64_t){}));
     if (sign_of(stride) >= 0)
         return sign_of(stride) > 0 && prove(proof, rest);
     HK_EACH (const HkValue, bound, loop->bounds)

@@ -26,16 +26,16 @@ static gboolean equal_pairs(const void *first, const void *second)
     return x->a == y->a && x->b == y->b;
 }
 
-GHashTable *hk_walk_table_new(void)
+GHashTable *hk_walk_table_new()
 {
     return g_hash_table_new(hash_pair, equal_pairs);
 }
 
 void **hk_walk_recall(HkWalk *walk, const void *a, const void *b)
 {
-    Pair *pair = g_hash_table_lookup(walk->known, &(Pair){a, b, NULL});
+    Pair *pair = g_hash_table_lookup(walk->known, &(Pair){a, b, nullptr});
     if (!pair)
-        g_hash_table_add(walk->known, pair = HK_MAKE(walk->arena, Pair, a, b, NULL));
+        g_hash_table_add(walk->known, pair = HK_MAKE(walk->arena, Pair, a, b, nullptr));
     return &pair->value;
 }
 
@@ -115,7 +115,7 @@ HkState hk_state_branch(HkWalk *walk, const HkValue *condition, HkPosition at)
 {
     HkState other = hk_state_share(walk);
     if (condition->kind == HK_VALUE_INT) {
-        (condition->integer ? &other : &walk->state)->block = NULL;
+        (condition->integer ? &other : &walk->state)->block = nullptr;
         return other;
     }
     HkBlock *from = other.block;
@@ -145,10 +145,11 @@ static void *join_slots(HkWalk *walk, const HkValue *condition, void *a, void *b
                         : is_unset(array, y) ? x
                                              : hk_value_select(walk->values, condition, x, y));
     }
-    HkSlots *joined = own(walk, NULL);
+    HkSlots *joined = own(walk, nullptr);
     for (int i = 0; i < WAYS; i++)
-        joined->children[i] = join_slots(walk, condition, a ? ((HkSlots *)a)->children[i] : NULL,
-                                         b ? ((HkSlots *)b)->children[i] : NULL, level - 1, slot * WAYS + i);
+        joined->children[i] =
+            join_slots(walk, condition, a ? ((HkSlots *)a)->children[i] : nullptr,
+                       b ? ((HkSlots *)b)->children[i] : nullptr, level - 1, slot * WAYS + i);
     return joined;
 }
 
@@ -213,7 +214,7 @@ void hk_state_jump(HkWalk *walk, const HkLabel *label)
     if (walk->state.block)
         hk_list_add(walk->arena, &walk->pass->jumps,
                     HK_MAKE(walk->arena, HkJump, label, hk_state_share(walk)));
-    walk->state.block = NULL;
+    walk->state.block = nullptr;
 }
 
 /* The latest jump is joined first, so that a chain of early exits folds back into the guard it began with. */

@@ -67,7 +67,7 @@ static void forget_results(HkWalk *walk, const HkStmt *call)
 {
     HK_EACH (const HkVar, parameter, call->callee->parameters) {
         const HkExpr *argument =
-            parameter_index < call->arguments.count ? call->arguments.items[parameter_index] : NULL;
+            parameter_index < call->arguments.count ? call->arguments.items[parameter_index] : nullptr;
         if (argument && hk_expr_is_place(argument) && hk_type_is_number(argument->type) &&
             hk_list_has(&hk_function_summary(call->callee)->results, parameter))
             hk_memory_store(walk, hk_walk_address(walk, argument), argument->type,
@@ -104,7 +104,7 @@ static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *
         hk_memory_store(walk, hk_walk_address(walk, call->target), call->target->type, result, call->target);
     }
     if (callee->never_returns)
-        walk->state.block = NULL;
+        walk->state.block = nullptr;
 }
 
 /* Without a prototype in sight, the types of an argument and its parameter may not agree. */
@@ -113,7 +113,7 @@ static const HkValue *as_type(HkWalk *walk, const HkValue *value, const HkType *
     if (hk_type_is_floating(type) ? value->type == type : hk_value_is_integral(value))
         return value;
     return type->kind == HK_TYPE_REAL && value->type->kind == HK_TYPE_REAL
-               ? hk_value_op(walk->values, HK_OP_CONVERT, type, value, NULL, NULL)
+               ? hk_value_op(walk->values, HK_OP_CONVERT, type, value, nullptr, nullptr)
                : hk_walk_unknown(walk, type, origin);
 }
 
@@ -164,7 +164,7 @@ static void call_inline(HkWalk *walk, const HkStmt *call, const HkValue *const *
     if (!*context)
         *context = HK_MAKE(walk->arena, HkContext, caller, callee, caller->depth + 1);
     walk->context = *context;
-    HkList references = {0};
+    HkList references = {};
     HK_EACH (const HkVar, parameter, callee->parameters) {
         const HkExpr *argument = call->arguments.items[parameter_index];
         pass_argument(walk, parameter, argument, arguments[parameter_index]);
@@ -185,7 +185,7 @@ static void call_inline(HkWalk *walk, const HkStmt *call, const HkValue *const *
         hk_walk_assign(walk, call->target, hk_expr_var(walk->arena, call->at, callee->result));
 }
 
-/* Why a body that is in reach cannot be followed, or NULL. */
+/* Why a body that is in reach cannot be followed, or nullptr. */
 static const char *obstacle(const HkWalk *walk, const HkStmt *call)
 {
     g_assert(walk->context);
@@ -202,7 +202,7 @@ static const char *obstacle(const HkWalk *walk, const HkStmt *call)
     if (walk->context->depth >= DEEPEST_CALL ||
         walk->steps > (callee->loops.count ? STEPS_FOR_LOOPING_CALLEES : STEPS_FOR_ANY_CALLEE))
         return "past the limit on inlining,";
-    return NULL;
+    return nullptr;
 }
 
 /* Whether a callee's loops are left for the function's totals. The answer is the same in every pass. */
@@ -213,7 +213,7 @@ static bool is_put_off(HkWalk *walk, const HkStmt *call)
         return false;
     void **verdict = hk_walk_recall(walk, call, &walk->follows_all);
     if (!*verdict) {
-        bool is_in_loop = walk->pass->loop->stmt != NULL;
+        bool is_in_loop = walk->pass->loop->stmt != nullptr;
         bool follows = summary->statements <= (is_in_loop ? SMALL_CALLEE_IN_LOOP : SMALL_CALLEE) &&
                        walk->followed[is_in_loop] < ALL_SMALL_CALLEES;
         walk->followed[is_in_loop] += follows ? summary->statements : 0;
@@ -237,7 +237,7 @@ static void walk_call(HkWalk *walk, const HkStmt *call)
     HK_EACH (const HkExpr, argument, call->arguments)
         arguments[argument_index] = hk_walk_value(walk, argument);
     walk->values->at = call->at;
-    const char *why_not = call->callee->is_defined ? obstacle(walk, call) : NULL;
+    const char *why_not = call->callee->is_defined ? obstacle(walk, call) : nullptr;
     if (call->callee->is_defined && !walk->context->caller && !walk->pass->is_probe &&
         call->arguments.count >= call->callee->parameters.count)
         hk_list_add(
@@ -319,8 +319,8 @@ static bool is_obscure(const HkValue *value)
 static void name_sizes(HkWalk *walk)
 {
     HK_EACH (HkArray, array, walk->arrays) {
-        const HkVar *var = array->is_scalar && array->type->kind == HK_TYPE_INT ? array->var : NULL;
-        const HkValue *value = var ? hk_state_get(&walk->state, array) : NULL;
+        const HkVar *var = array->is_scalar && array->type->kind == HK_TYPE_INT ? array->var : nullptr;
+        const HkValue *value = var ? hk_state_get(&walk->state, array) : nullptr;
         if (!var || var->storage == HK_STORAGE_TEMPORARY ||
             !(hk_var_outlives_call(var) || var->function == walk->flow->function))
             continue;
@@ -341,8 +341,8 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
     walk->pass->jumps.count = 0;
     walk->steps = 0;
     walk->follows_all = true;
-    walk->state.guard = NULL;
-    walk->state.block = hk_state_new_block(walk, NULL);
+    walk->state.guard = nullptr;
+    walk->state.block = hk_state_new_block(walk, nullptr);
     name_sizes(walk);
     hk_walk_stmts(walk, &region->body);
     if (entry.block && walk->state.block)
@@ -372,7 +372,7 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, const HkMa
                    .context = HK_MAKE(arena, HkContext, .function = function)};
     flow->values.at = function->at;
     flow->body->trips = hk_value_int(&flow->values, 1);
-    walk.state.block = hk_state_new_block(&walk, NULL);
+    walk.state.block = hk_state_new_block(&walk, nullptr);
     HK_EACH (const HkVar, parameter, function->parameters)
         hk_array_of_variable(&walk, parameter);
     if (region)
@@ -390,7 +390,7 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, const HkMa
 
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
 {
-    return new_flow(function, follows_all, NULL);
+    return new_flow(function, follows_all, nullptr);
 }
 
 HkFlow *hk_flow_of_region(const HkMarked *region)

@@ -16,9 +16,9 @@ static const HkValue *advance(const HkValue *part, void *data)
     if (part == by->loop->counter)
         return by->iterations;
     const HkCarried *carried =
-        part->kind == HK_VALUE_CARRIED && part->loop == by->loop ? hk_loop_carried(part) : NULL;
+        part->kind == HK_VALUE_CARRIED && part->loop == by->loop ? hk_loop_carried(part) : nullptr;
     if (!carried || !carried->step)
-        return NULL;
+        return nullptr;
     return hk_poly_add(by->values, carried->first, 1, hk_poly_mul(by->values, carried->step, by->iterations));
 }
 
@@ -36,23 +36,23 @@ static bool leads_with_minus(const HkValue *value)
     return coefficient < 0;
 }
 
-/* The first value of the counter at which a condition fails, or NULL. A step that is a variable is taken to
- * go towards the bound. */
+/* The first value of the counter at which a condition fails, or nullptr. A step that is a variable is taken
+ * to go towards the bound. */
 static const HkValue *first_failure(HkValues *values, const HkLoop *loop, const HkValue *condition)
 {
     bool is_unequal = hk_value_is_op(condition, HK_OP_NOT) && hk_value_is_op(condition->args[0], HK_OP_EQ);
     const HkValue *test = is_unequal ? condition->args[0] : condition;
     if ((!is_unequal && !hk_value_is_op(test, HK_OP_LE)) || !hk_value_is_integral(test->args[0]))
-        return NULL;
+        return nullptr;
     const HkValue *slack, *rate = hk_poly_split(values, test->args[1], loop->counter, &slack);
     if (hk_value_varies_in(rate, loop) || hk_value_varies_in(slack, loop) || hk_value_is_int(rate, 0))
-        return NULL;
+        return nullptr;
     if (is_unequal && !leads_with_minus(rate))
         slack = hk_poly_scale(values, slack, -1);
     else
         rate = hk_poly_scale(values, rate, -1);
     if (rate->kind == HK_VALUE_INT && rate->integer < 0)
-        return NULL;
+        return nullptr;
     return hk_poly_offset(values, hk_value_int_op(values, HK_OP_FLOOR_DIV, slack, rate), !is_unequal);
 }
 
@@ -74,7 +74,7 @@ static const HkValue *find_induction(const HkValue *part, void *data)
     if (!loop->variable && part->kind == HK_VALUE_CARRIED && part->loop == loop &&
         part->array->var->storage != HK_STORAGE_TEMPORARY)
         loop->variable = part->array->name;
-    return NULL;
+    return nullptr;
 }
 
 typedef struct {
@@ -105,11 +105,11 @@ static bool add_bound(Search *search, const HkValue *condition, bool is_before_w
 
 const HkValue *hk_loop_find_trips(HkValues *values, HkLoop *loop)
 {
-    Search search = {values, loop, NULL};
-    loop->bounds = (HkList){0};
-    loop->trips = NULL;
+    Search search = {values, loop, nullptr};
+    loop->bounds = (HkList){};
+    loop->trips = nullptr;
     loop->may_leave_early = false;
-    for (HkGuard *guard = loop->last ? loop->last->guard : NULL; guard; guard = guard->outer) {
+    for (HkGuard *guard = loop->last ? loop->last->guard : nullptr; guard; guard = guard->outer) {
         bool is_bound = add_bound(&search, guard->condition, guard->is_before_work);
         guard->is_loop_bound = is_bound && guard->is_before_work;
         loop->may_leave_early |= !is_bound;
@@ -118,7 +118,7 @@ const HkValue *hk_loop_find_trips(HkValues *values, HkLoop *loop)
     HK_EACH (const HkCarried, carried, loop->carried)
         if (carried->step && !hk_value_is_int(carried->step, 0))
             find_induction(carried->symbol, loop);
-    return loop->may_leave_early ? NULL : search.whole_iterations;
+    return loop->may_leave_early ? nullptr : search.whole_iterations;
 }
 
 static void add_conjuncts(HkValues *values, HkList *all, const HkValue *condition)
@@ -136,13 +136,13 @@ static void add_conjuncts(HkValues *values, HkList *all, const HkValue *conditio
 /* The conditions that every block with an effect runs under. */
 static HkList conditions_of_work(HkValues *values, const HkLoop *loop)
 {
-    HkList common = {0};
+    HkList common = {};
     bool is_first = true;
     HK_EACH (const HkBlock, block, loop->blocks) {
-        bool has_effect = block->inner != NULL;
+        bool has_effect = block->inner != nullptr;
         HK_EACH (const HkAccess, access, block->accesses)
             has_effect |= access->is_store && access->array->is_in_memory;
-        HkList own = {0}, kept = {0};
+        HkList own = {}, kept = {};
         for (const HkGuard *guard = block->guard; has_effect && guard; guard = guard->outer)
             if (!guard->is_loop_bound)
                 add_conjuncts(values, &own, guard->condition);
@@ -162,14 +162,14 @@ void hk_loop_bound_threads(HkValues *values, HkLoop *loop)
                                              ~(unsigned)(HK_GRID_STRIDE | HK_ALONG_WARP))
         inner = inner->children.items[0];
     HkList conditions = loop->stmt && loop->stmt->launch & HK_OVER_GRID ? conditions_of_work(values, inner)
-                                                                        : (HkList){0},
-           bounds = {0};
+                                                                        : (HkList){},
+           bounds = {};
     HK_EACH (const HkValue, condition, conditions) {
         const HkValue *failure =
-            hk_value_is_op(condition, HK_OP_LE) ? first_failure(values, loop, condition) : NULL;
+            hk_value_is_op(condition, HK_OP_LE) ? first_failure(values, loop, condition) : nullptr;
         if (!failure || failure->scope)
             continue;
-        loop->trips = least(values, bounds.count ? loop->trips : NULL, at_least_zero(values, failure));
+        loop->trips = least(values, bounds.count ? loop->trips : nullptr, at_least_zero(values, failure));
         hk_list_add(values->arena, &bounds, failure);
         loop->bounds = bounds;
     }

@@ -112,9 +112,9 @@ const HkValue *hk_value_plain(HkValues *values, HkOp op, const HkType *type, con
 const HkValue *hk_value_int(HkValues *values, int64_t integer)
 {
     uint64_t slot = (uint64_t)integer + G_N_ELEMENTS(values->small_integers) / 2;
-    const HkValue *other = NULL, **known = slot < G_N_ELEMENTS(values->small_integers)
-                                               ? &values->small_integers[slot]
-                                               : &other;
+    const HkValue *other = nullptr, **known = slot < G_N_ELEMENTS(values->small_integers)
+                                                  ? &values->small_integers[slot]
+                                                  : &other;
     if (!*known)
         *known = hk_value_intern(values,
                                  (HkValue){.kind = HK_VALUE_INT, .type = &hk_type_index, .integer = integer});
@@ -177,8 +177,8 @@ static const HkValue *rebuild(HkValues *values, int rewriting, const HkValue *va
     if (!changes)
         return value;
     if (value->kind == HK_VALUE_OP)
-        return hk_value_op(values, value->op, value->type, args[0], value->arg_count > 1 ? args[1] : NULL,
-                           value->arg_count > 2 ? args[2] : NULL);
+        return hk_value_op(values, value->op, value->type, args[0], value->arg_count > 1 ? args[1] : nullptr,
+                           value->arg_count > 2 ? args[2] : nullptr);
     result = hk_value_int(values, value->kind == HK_VALUE_SUM ? value->integer : 1);
     for (int i = 0; i < value->arg_count; i++)
         result = value->kind == HK_VALUE_SUM ? hk_poly_add(values, result, value->coefficients[i], args[i])
@@ -214,10 +214,11 @@ static int by_id(const void *a, const void *b)
 
 HkList hk_values_of_kind(HkValues *values, HkValueKind kind)
 {
-    HkList found = {0};
+    HkList found = {};
     GHashTableIter each;
     const HkValue *value;
-    for (g_hash_table_iter_init(&each, values->table); g_hash_table_iter_next(&each, (void **)&value, NULL);)
+    for (g_hash_table_iter_init(&each, values->table);
+         g_hash_table_iter_next(&each, (void **)&value, nullptr);)
         if (value->kind == kind)
             hk_list_add(values->arena, &found, value);
     hk_list_sort(&found, by_id);

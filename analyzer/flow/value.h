@@ -62,7 +62,7 @@ struct HkValue {
     bool has_choice;      /* a select or a comparison is part of its formula */
     int length;           /* as a formula */
     uint64_t loops;       /* bit d: it changes with the enclosing loop at depth d */
-    const HkLoop *scope;  /* the innermost of those loops; NULL when there is none */
+    const HkLoop *scope;  /* the innermost of those loops; nullptr when there is none */
     HkArray *target;      /* what an anchor points into */
     const HkValue *shape; /* of a sum: itself without the constant, once asked for */
     HkPosition at;
@@ -103,7 +103,7 @@ bool hk_value_is_formula(const HkValue *value);
 bool hk_value_varies_in(const HkValue *value, const HkLoop *loop);
 /* The kind of work that making it takes, given its arguments. */
 HkWork hk_value_work(const HkValue *value);
-/* Rebuilds a formula. `replace` is asked about each part, and returns NULL to look inside or keep it. */
+/* Rebuilds a formula. `replace` is asked about each part, and returns nullptr to look inside or keep it. */
 typedef const HkValue *(*HkReplace)(const HkValue *part, void *data);
 const HkValue *hk_value_rewrite(HkValues *values, const HkValue *value, HkReplace replace, void *data);
 /* Calls with one number from hk_values_new_rewriting share their work, so they must replace alike. */
@@ -131,7 +131,7 @@ const HkValue *hk_poly_divide(HkValues *values, const HkValue *value, int64_t di
 /* Splits a value into quotient * term + rest, where no term of the rest is a multiple of `term`. */
 const HkValue *hk_poly_split(HkValues *values, const HkValue *value, const HkValue *term,
                              const HkValue **rest);
-/* The pointer among the terms, or NULL. */
+/* The pointer among the terms, or nullptr. */
 const HkValue *hk_poly_anchor(const HkValue *value);
 
 /* simplify.c: any operation on integers, pointers or reals, in its simplest form. */
@@ -145,7 +145,7 @@ const HkValue *hk_value_select(HkValues *values, const HkValue *condition, const
 /* print.c: the value as text in the user's names, for messages and labels. Valid as long as the values are.
  */
 const char *hk_value_text(HkValues *values, const HkValue *value);
-/* What --set calls a size, or NULL. */
+/* What --set calls a size, or nullptr. */
 const char *hk_value_name(const HkValue *value);
 
 /* range.c: true only if the value is never negative while its counters are within their loops' bounds. */

@@ -9,7 +9,7 @@ typedef struct HkSlots HkSlots;
 typedef struct {
     HkSlots *slots; /* each scalar's value and each array's contents */
     HkGuard *guard;
-    HkBlock *block; /* NULL where control cannot reach */
+    HkBlock *block; /* nullptr where control cannot reach */
 } HkState;
 
 typedef struct {
@@ -69,8 +69,8 @@ typedef struct {
 } HkWalk;
 
 /* state.c */
-GHashTable *hk_walk_table_new(void);
-/* Where something is remembered under a pair of pointers. NULL at first. */
+GHashTable *hk_walk_table_new();
+/* Where something is remembered under a pair of pointers. nullptr at first. */
 void **hk_walk_recall(HkWalk *walk, const void *a, const void *b);
 const HkValue *hk_state_get(const HkState *state, const HkArray *array);
 void hk_state_set(HkWalk *walk, HkArray *array, const HkValue *value);
@@ -93,7 +93,7 @@ HkArray *hk_array_at(HkWalk *walk, const HkValue *address);
 const HkValue *hk_array_address(HkWalk *walk, const HkVar *var);
 /* The address of a member. A large array within a struct is an array of its own. */
 const HkValue *hk_array_member(HkWalk *walk, const HkValue *record, const HkField *field);
-/* The C for the scalar at a constant address, or NULL. */
+/* The C for the scalar at a constant address, or nullptr. */
 const char *hk_array_element_name(HkWalk *walk, const HkValue *address);
 /* Makes a value of any scalar type from a pattern: a complex number is a pair of them. */
 const HkValue *hk_walk_opaque(HkWalk *walk, HkValue pattern, bool is_fresh);
@@ -116,7 +116,7 @@ void hk_memory_check_hoisted(HkWalk *walk);
 const HkValue *hk_walk_value(HkWalk *walk, const HkExpr *expr);
 void hk_walk_assign(HkWalk *walk, const HkExpr *target, const HkExpr *value);
 const HkValue *hk_walk_address(HkWalk *walk, const HkExpr *place);
-/* Copies a struct or an array, scalar by scalar. A NULL origin leaves the target unknown. */
+/* Copies a struct or an array, scalar by scalar. A nullptr origin leaves the target unknown. */
 void hk_walk_copy(HkWalk *walk, const HkValue *to, const HkValue *from, const HkType *type,
                   const HkExpr *target, const HkExpr *origin);
 /* One operation on integers or reals, counted in the present block unless `expr` is constant. */
@@ -133,7 +133,7 @@ void hk_walk_stmts(HkWalk *walk, const HkList *stmts);
 void hk_walk_loop(HkWalk *walk, const HkStmt *stmt);
 
 /* trips.c: finds the bounds of a loop whose body has just been evaluated. Returns how many iterations run to
- * their end, or NULL if that depends on data. */
+ * their end, or nullptr if that depends on data. */
 const HkValue *hk_loop_find_trips(HkValues *values, HkLoop *loop);
 /* Ends each loop over a grid where the kernel's own guard does, as in `if (i < n)`: later threads do nothing.
  */

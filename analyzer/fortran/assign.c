@@ -16,14 +16,14 @@ static bool define_formula(HkLowering *lowering, const HkSyntax *statement)
     const char *name = head->parts->text;
     HkEntity *entity = hk_f_resolve(lowering, hk_f_lookup(lowering, lowering->names, name));
     const HkType *type =
-        entity ? (entity->kind == HK_ENTITY_OBJECT && entity->rank == 0 ? entity->type : NULL)
-        : hk_f_lacks_declarations(lowering, lowering->names) ? NULL
+        entity ? (entity->kind == HK_ENTITY_OBJECT && entity->rank == 0 ? entity->type : nullptr)
+        : hk_f_lacks_declarations(lowering, lowering->names) ? nullptr
                                                              : hk_f_implicit_type(lowering, name);
     if (type)
         g_hash_table_insert(lowering->names->entities, (char *)name,
-                            HK_MAKE(lowering->arena, HkEntity, HK_ENTITY_FORMULA, name, NULL, lowering->names,
-                                    type, .formula = statement));
-    return type != NULL;
+                            HK_MAKE(lowering->arena, HkEntity, HK_ENTITY_FORMULA, name, nullptr,
+                                    lowering->names, type, .formula = statement));
+    return type != nullptr;
 }
 
 static bool mentions(const HkSyntax *node, const char *name)
@@ -37,7 +37,7 @@ static bool mentions(const HkSyntax *node, const char *name)
 /* What is assigned to can only be a variable, whatever else its name might mean. */
 static HkOperand target_of(HkLowering *lowering, const HkSyntax *node)
 {
-    const HkSyntax *head = node->kind == HK_F_INDEXED ? node->parts : NULL;
+    const HkSyntax *head = node->kind == HK_F_INDEXED ? node->parts : nullptr;
     if (head && head->kind == HK_F_NAME && !hk_f_lookup(lowering, lowering->names, head->text))
         g_hash_table_insert(lowering->names->entities, (char *)head->text,
                             HK_MAKE(lowering->arena, HkEntity, HK_ENTITY_UNSEEN, head->text));
@@ -51,10 +51,10 @@ static void widen_to_complex(HkLowering *lowering, HkOperand *target, HkOperand 
                  *given = hk_expr_convert(lowering->arena, value->expr, part->type);
     bool is_real = part->op == HK_OP_REAL;
     const HkExpr *kept =
-        hk_expr_op(lowering->arena, is_real ? HK_OP_IMAG : HK_OP_REAL, part->type, whole, NULL, NULL);
+        hk_expr_op(lowering->arena, is_real ? HK_OP_IMAG : HK_OP_REAL, part->type, whole, nullptr, nullptr);
     target->expr = whole;
     value->expr = hk_expr_op(lowering->arena, HK_OP_COMPLEX, whole->type, is_real ? given : kept,
-                             is_real ? kept : given, NULL);
+                             is_real ? kept : given, nullptr);
 }
 
 void hk_f_assignment(HkLowering *lowering, const HkSyntax *statement)
@@ -67,9 +67,9 @@ void hk_f_assignment(HkLowering *lowering, const HkSyntax *statement)
     lowering->destination = target.rank > 0 && right->kind == HK_F_INDEXED &&
                                     right->parts->kind == HK_F_NAME && name && !mentions(right, name)
                                 ? &target
-                                : NULL;
+                                : nullptr;
     HkOperand value = hk_f_operand(lowering, right);
-    lowering->destination = NULL;
+    lowering->destination = nullptr;
     lowering->at = statement->origin->at;
     if (target.expr->kind == HK_EXPR_OP && (target.expr->op == HK_OP_REAL || target.expr->op == HK_OP_IMAG) &&
         hk_type_is_number(value.expr->type))
@@ -78,11 +78,11 @@ void hk_f_assignment(HkLowering *lowering, const HkSyntax *statement)
         hk_f_call_library(lowering, "memmove");
     } else if (value.rank > target.rank && hk_f_is_guessed(&target, statement->parts)) {
         target = hk_f_guess_again(lowering, &target, value.rank, target.expr->type);
-        hk_f_assign_all(lowering, &target, &value, NULL, NULL);
+        hk_f_assign_all(lowering, &target, &value, nullptr, nullptr);
     } else if (value.rank == 0 || value.entity != target.entity || !target.entity ||
                mentions(right, target.entity->name) || value.expr->kind != HK_EXPR_INDEX ||
                right->kind != HK_F_INDEXED || !hk_f_is_transformation(hk_f_first_name(right))) {
-        hk_f_assign_all(lowering, &target, &value, NULL, NULL);
+        hk_f_assign_all(lowering, &target, &value, nullptr, nullptr);
     }
 }
 
@@ -109,8 +109,8 @@ static HkOperand shape_from(HkLowering *lowering, const HkSyntax *bounds, HkOper
     for (int d = 0; d < MIN(dimensions.count, HK_MOST_RANK); d++) {
         const HkArgument *own = &dimensions.items[d];
         const HkExpr *to = own->value.expr ? own->value.expr : own->to;
-        to = to && (to->type->kind != HK_TYPE_INT || own->value.rank > 0) ? NULL : to;
-        shape.extents[d] = to               ? hk_f_trip_count(lowering, own->from, to, NULL)
+        to = to && (to->type->kind != HK_TYPE_INT || own->value.rank > 0) ? nullptr : to;
+        shape.extents[d] = to               ? hk_f_trip_count(lowering, own->from, to, nullptr)
                            : d < shape.rank ? shape.extents[d]
                                             : hk_f_unknown(lowering, &hk_type_index).expr;
         shape.lowers[d] = own->from;
@@ -123,12 +123,12 @@ static HkOperand shape_from(HkLowering *lowering, const HkSyntax *bounds, HkOper
  * that. */
 static const HkExpr *origin_of(HkLowering *lowering, const HkOperand *target, const HkOperand *shape)
 {
-    const HkExpr *indices[HK_MOST_RANK] = {0};
+    const HkExpr *indices[HK_MOST_RANK] = {};
     bool counts_from_one = target->entity && target->entity->is_deferred;
     for (int d = 0; d < target->rank; d++) {
         const HkExpr *lower = d < shape->rank && shape->lowers[d] ? shape->lowers[d]
                               : counts_from_one                   ? target->lowers[d]
-                                                                  : NULL;
+                                                                  : nullptr;
         indices[d] =
             lower ? hk_f_int_op(lowering, HK_OP_SUB, hk_f_int(lowering, 1), lower) : hk_f_int(lowering, 0);
     }
@@ -138,7 +138,7 @@ static const HkExpr *origin_of(HkLowering *lowering, const HkOperand *target, co
 void hk_f_point(HkLowering *lowering, const HkSyntax *statement)
 {
     const HkSyntax *left = statement->parts,
-                   *bounds = left->kind == HK_F_INDEXED ? hk_f_part(left, HK_F_LIST) : NULL;
+                   *bounds = left->kind == HK_F_INDEXED ? hk_f_part(left, HK_F_LIST) : nullptr;
     HkOperand pointer = hk_f_operand(lowering, bounds ? left->parts : left),
               target = hk_f_operand(lowering, &statement->parts[1]);
     if (hk_f_is_guessed(&target, &statement->parts[1]) && pointer.entity && pointer.entity->declared)
@@ -153,18 +153,18 @@ void hk_f_point(HkLowering *lowering, const HkSyntax *statement)
 
 void hk_f_allocate(HkLowering *lowering, const HkSyntax *statement)
 {
-    HkOperand model = {0};
+    HkOperand model = {};
     HK_EACH_PART (option, statement)
         if (option->kind == HK_F_KEYWORD && hk_is_one_of(option->parts->text, "source mold"))
             model = hk_f_operand(lowering, &option->parts[1]);
     HK_EACH_PART (item, statement) {
-        const HkSyntax *bounds = item->kind == HK_F_INDEXED ? hk_f_part(item, HK_F_LIST) : NULL;
+        const HkSyntax *bounds = item->kind == HK_F_INDEXED ? hk_f_part(item, HK_F_LIST) : nullptr;
         if (!hk_f_first_name(item))
             continue;
         HkOperand object = hk_f_operand(lowering, bounds ? item->parts : item),
                   shape = shape_from(lowering, bounds, model);
         HkStmt *call = hk_f_call_library(lowering, "allocate");
-        call->target = hk_f_local(lowering, hk_type_pointer(lowering->arena, object.expr->type), NULL);
+        call->target = hk_f_local(lowering, hk_type_pointer(lowering->arena, object.expr->type), nullptr);
         attach(lowering, &object, call->target, &shape);
     }
 }
@@ -184,11 +184,11 @@ static void add_clause(HkLowering *lowering, Masking *masking, const HkSyntax *c
                        const HkSyntax *end, HkList *stmts)
 {
     const HkSyntax *condition = hk_f_part(clause, HK_F_BRACKETS);
-    HkOperand mask = condition ? hk_f_operand(lowering, condition) : (HkOperand){0};
+    HkOperand mask = condition ? hk_f_operand(lowering, condition) : (HkOperand){};
     hk_f_conform(lowering, &masking->shape, &mask);
     hk_f_append(lowering, stmts, &mask.each);
     HkList body = masked_statements(lowering, masking, clause->parts, clause->parts + clause->count),
-           otherwise = {0}, *out = lowering->out;
+           otherwise = {}, *out = lowering->out;
     if (later && later < end)
         add_clause(lowering, masking, later, later + 1, end, &otherwise);
     lowering->out = stmts;
@@ -203,7 +203,7 @@ static void add_clause(HkLowering *lowering, Masking *masking, const HkSyntax *c
 static HkList masked_statements(HkLowering *lowering, Masking *masking, const HkSyntax *clause,
                                 const HkSyntax *end)
 {
-    HkList stmts = {0}, *out = lowering->out;
+    HkList stmts = {}, *out = lowering->out;
     for (const HkSyntax *statement = clause; statement < end; statement++) {
         if (statement->kind == HK_F_WHERE)
             add_clause(lowering, masking, statement, hk_f_part(statement, HK_F_ELSEWHERE),
@@ -224,17 +224,17 @@ static HkList masked_statements(HkLowering *lowering, Masking *masking, const Hk
 void hk_f_where(HkLowering *lowering, const HkSyntax *statement)
 {
     const HkSyntax *only =
-        statement->count == 2 && statement->parts[1].kind == HK_F_ASSIGN ? &statement->parts[1] : NULL;
+        statement->count == 2 && statement->parts[1].kind == HK_F_ASSIGN ? &statement->parts[1] : nullptr;
     if (only) {
         HkOperand mask = hk_f_operand(lowering, statement->parts), target = target_of(lowering, only->parts),
                   value = hk_f_operand(lowering, &only->parts[1]);
         lowering->at = statement->origin->at;
-        hk_f_assign_all(lowering, &target, &value, &mask, NULL);
+        hk_f_assign_all(lowering, &target, &value, &mask, nullptr);
         return;
     }
-    Masking masking = {0};
+    Masking masking = {};
     HkList body = masked_statements(lowering, &masking, statement, statement + 1);
-    HkNest nest = hk_f_nest_over(lowering, &masking.shape, NULL);
+    HkNest nest = hk_f_nest_over(lowering, &masking.shape, nullptr);
     lowering->at = statement->origin->at;
     HK_EACH (const HkExpr, target, masking.targets)
         if (hk_f_safe_orders_of(&nest, target, &body) != HK_EITHER_WAY)
@@ -257,7 +257,7 @@ static int leading_position(const HkSyntax *node, const char *name)
 
 HkList hk_f_order_triplets(HkLowering *lowering, const HkSyntax *header, const HkSyntax *body)
 {
-    HkList ordered = {0};
+    HkList ordered = {};
     for (int position = 0; position <= HK_MOST_RANK; position++)
         HK_EACH_PART (triplet, header)
             if (triplet->kind == HK_F_TRIPLET &&
@@ -279,7 +279,7 @@ static HkOperand operand_within(HkLowering *lowering, const HkSyntax *node, HkLi
 static void assign_for_all(HkLowering *lowering, const HkSyntax *statement, const HkNest *nest,
                            const HkOperand *mask)
 {
-    HkList ahead = {0}, *out = lowering->out;
+    HkList ahead = {}, *out = lowering->out;
     HkOperand target = operand_within(lowering, statement->parts, &ahead),
               value = operand_within(lowering, &statement->parts[1], &ahead);
     lowering->at = statement->origin->at;
@@ -288,7 +288,7 @@ static void assign_for_all(HkLowering *lowering, const HkSyntax *statement, cons
     } else if (hk_stmts_compute(
                    &ahead)) { /* its own loops use the index variables, so the section's go inside */
         lowering->out = &ahead;
-        hk_f_assign_all(lowering, &target, &value, mask, NULL);
+        hk_f_assign_all(lowering, &target, &value, mask, nullptr);
         lowering->out = out;
         hk_f_emit_nest(lowering, nest, ahead);
         return;
@@ -302,8 +302,8 @@ static void assign_for_all(HkLowering *lowering, const HkSyntax *statement, cons
 static void for_all(HkLowering *lowering, const HkSyntax *statement, const HkNest *outer, HkOperand mask)
 {
     HkList triplets = hk_f_order_triplets(lowering, statement, statement);
-    HkNest nest = {0};
-    HkNamespace *names = hk_f_enter(lowering, NULL);
+    HkNest nest = {};
+    HkNamespace *names = hk_f_enter(lowering, nullptr);
     HK_EACH (const HkSyntax, triplet, triplets) {
         const HkExpr *from = hk_f_integer(lowering, &triplet->parts[1]),
                      *step = triplet->count > 3 ? hk_f_integer(lowering, &triplet->parts[3])
@@ -320,7 +320,7 @@ static void for_all(HkLowering *lowering, const HkSyntax *statement, const HkNes
         nest.counters[nest.rank] = outer->counters[d], nest.extents[nest.rank] = outer->extents[d];
     HK_EACH_PART (part, statement)
         if (part->kind == HK_F_ASSIGN) {
-            assign_for_all(lowering, part, &nest, mask.expr ? &mask : NULL);
+            assign_for_all(lowering, part, &nest, mask.expr ? &mask : nullptr);
         } else if (part->kind == HK_F_FORALL) {
             for_all(lowering, part, &nest, mask);
         } else if (part->kind == HK_F_WHERE || part->kind == HK_F_POINT) {
@@ -334,5 +334,5 @@ static void for_all(HkLowering *lowering, const HkSyntax *statement, const HkNes
 
 void hk_f_forall(HkLowering *lowering, const HkSyntax *statement)
 {
-    for_all(lowering, statement, &(HkNest){0}, (HkOperand){0});
+    for_all(lowering, statement, &(HkNest){}, (HkOperand){});
 }

@@ -30,7 +30,7 @@ const HkExpr *hk_f_int_op(HkLowering *lowering, HkOp op, const HkExpr *a, const 
     if (((op == HK_OP_ADD || op == HK_OP_SUB) && is_int(b, 0)) ||
         ((op == HK_OP_MUL || op == HK_OP_DIV) && is_int(b, 1)))
         return a;
-    return op == HK_OP_ADD && is_int(a, 0) ? b : hk_expr_op(lowering->arena, op, type, a, b, NULL);
+    return op == HK_OP_ADD && is_int(a, 0) ? b : hk_expr_op(lowering->arena, op, type, a, b, nullptr);
 }
 
 const HkExpr *hk_f_local(HkLowering *lowering, const HkType *type, const char *name)
@@ -45,7 +45,7 @@ const HkExpr *hk_f_saved(HkLowering *lowering, const HkExpr *value)
 {
     if (value->is_constant || value->type->kind == HK_TYPE_OPAQUE)
         return value;
-    const HkExpr *temporary = hk_f_local(lowering, value->type, NULL);
+    const HkExpr *temporary = hk_f_local(lowering, value->type, nullptr);
     hk_f_assign(lowering, temporary, value);
     return temporary;
 }
@@ -118,7 +118,7 @@ static const HkExpr *replace_index(HkLowering *lowering, const HkExpr *part, con
     for (int d = 0; part->kind == HK_EXPR_VAR && d < HK_MOST_RANK; d++)
         if (part->var == lowering->indices[d]->var)
             return ((const HkExpr *const *)indices)[d];
-    return NULL;
+    return nullptr;
 }
 
 const HkExpr *hk_f_at_indices(HkLowering *lowering, const HkExpr *expr,

@@ -13,7 +13,7 @@ enum { FURTHEST_CALL_OF_ALL = 16 };
 static HkEntity *own_entity(HkLowering *lowering, const HkProcedure *procedure, const char *name)
 {
     HkEntity *entity = hk_f_resolve(lowering, hk_f_lookup(lowering, procedure->names, name));
-    return entity && entity->kind == HK_ENTITY_OBJECT ? entity : NULL;
+    return entity && entity->kind == HK_ENTITY_OBJECT ? entity : nullptr;
 }
 
 /* The parameters of the IR that stand for a dummy argument. */
@@ -48,8 +48,8 @@ void hk_f_prepare(HkLowering *lowering, HkProcedure *procedure)
         return;
     procedure->is_queued = function->is_defined = true;
     function->is_reported = part->source == lowering->source;
-    const HkDeclarations *host = part->parent ? procedure->names->host->declarations : NULL;
-    const HkDeclared *declared = host ? g_hash_table_lookup(host->names, part->name) : NULL;
+    const HkDeclarations *host = part->parent ? procedure->names->host->declarations : nullptr;
+    const HkDeclared *declared = host ? g_hash_table_lookup(host->names, part->name) : nullptr;
     function->is_private = declared && function->is_reported && !has_other_name(part) &&
                            (part->parent->kind != HK_PART_MODULE || declared->attributes & HK_IS_PRIVATE ||
                             (host->is_private && !(declared->attributes & HK_IS_PUBLIC)));
@@ -126,15 +126,15 @@ static HkOperand emit_call(HkLowering *lowering, HkFunction *callee, HkList argu
     call->callee = callee;
     call->arguments = arguments;
     if (!type || type->kind == HK_TYPE_OPAQUE)
-        return type ? hk_f_unknown(lowering, type) : (HkOperand){0};
-    call->target = hk_f_local(lowering, type, NULL);
+        return type ? hk_f_unknown(lowering, type) : (HkOperand){};
+    call->target = hk_f_local(lowering, type, nullptr);
     ((HkVar *)call->target->var)->name = hk_arena_printf(lowering->arena, "%s()", callee->name);
     return hk_f_scalar(call->target);
 }
 
 HkOperand hk_f_call_unseen(HkLowering *lowering, const char *name, HkArguments arguments, const HkType *type)
 {
-    HkList passed = {0};
+    HkList passed = {};
     for (int i = 0; i < arguments.count; i++)
         pass_unseen(lowering, &passed, &arguments.items[i].value,
                     !type && may_be_set(&arguments.items[i].value));
@@ -155,10 +155,10 @@ static bool accepts(HkLowering *lowering, const HkProcedure *procedure, HkArgume
     HK_EACH (const char, name, procedure->part->dummies) {
         const HkArgument *argument = hk_f_argument(arguments, name_index, name);
         const HkEntity *dummy = own_entity(lowering, procedure, name);
-        matched += argument != NULL;
+        matched += argument != nullptr;
         if (!dummy || (!argument && dummy->presence))
             continue;
-        const HkOperand *given = argument ? &argument->value : NULL;
+        const HkOperand *given = argument ? &argument->value : nullptr;
         if (!given || !given->expr)
             return false;
         bool has_rank = given->rank == dummy->rank || procedure->part->is_elemental;
@@ -204,20 +204,20 @@ static void pass(HkLowering *lowering, HkList *passed, const HkEntity *dummy, co
     for (int d = 0; dummy->is_deferred && d < dummy->rank; d++)
         hk_list_add(lowering->arena, passed,
                     d < given.rank ? given.extents[d] : hk_f_unknown(lowering, &hk_type_index).expr);
-    const HkVar *passed_on = given.entity ? given.entity->presence : NULL;
+    const HkVar *passed_on = given.entity ? given.entity->presence : nullptr;
     if (dummy->presence)
         hk_list_add(lowering->arena, passed,
                     passed_on ? hk_expr_var(lowering->arena, lowering->at, passed_on)
-                              : hk_f_int(lowering, argument != NULL));
+                              : hk_f_int(lowering, argument != nullptr));
 }
 
 /* An array result of a size fixed in the source is copied out to an array of the caller's. */
 static HkOperand array_result(HkLowering *lowering, HkFunction *callee, HkList passed, const HkEntity *result)
 {
     HkOperand array = hk_f_new_array(lowering, result->type, result->rank, result->extents);
-    emit_call(lowering, callee, passed, NULL);
+    emit_call(lowering, callee, passed, nullptr);
     ((HkStmt *)lowering->out->items[lowering->out->count - 1])->target =
-        hk_f_storage(lowering, array.entity, NULL);
+        hk_f_storage(lowering, array.entity, nullptr);
     return array;
 }
 
@@ -229,10 +229,10 @@ static HkOperand call_seen(HkLowering *lowering, HkProcedure *procedure, HkArgum
         procedure->distance = caller->distance + 1, procedure->is_hot = lowering->in_loop || caller->is_hot;
     hk_f_prepare(lowering, procedure);
     hk_list_add_once(lowering->arena, &procedure->function->callers, caller->function);
-    HkOperand shape = {0};
+    HkOperand shape = {};
     for (int i = 0; procedure->part->is_elemental && i < arguments.count; i++)
         hk_f_conform(lowering, &shape, &arguments.items[i].value);
-    HkList passed = {0}, *out = lowering->out;
+    HkList passed = {}, *out = lowering->out;
     lowering->out = shape.rank > 0 ? &shape.each : out;
     HK_EACH (const char, name, procedure->part->dummies) {
         const HkEntity *dummy = own_entity(lowering, procedure, name);
@@ -241,9 +241,9 @@ static HkOperand call_seen(HkLowering *lowering, HkProcedure *procedure, HkArgum
     }
     if (result && result->rank > 0)
         return lowering->out = out, array_result(lowering, procedure->function, passed, result);
-    shape.expr = emit_call(lowering, procedure->function, passed, result ? result->type : NULL).expr;
+    shape.expr = emit_call(lowering, procedure->function, passed, result ? result->type : nullptr).expr;
     lowering->out = out;
-    HkNest nest = hk_f_nest_over(lowering, &shape, NULL);
+    HkNest nest = hk_f_nest_over(lowering, &shape, nullptr);
     if (!result)
         hk_f_emit_nest(lowering, &nest, shape.each);
     return shape;
@@ -256,7 +256,7 @@ static void guess_from_dummies(HkLowering *lowering, const HkProcedure *procedur
         HkArgument *argument = (HkArgument *)hk_f_argument(arguments, name_index, name);
         const HkEntity *dummy = argument && hk_f_is_guessed(&argument->value, argument->node)
                                     ? own_entity(lowering, procedure, name)
-                                    : NULL;
+                                    : nullptr;
         if (dummy && hk_type_is_number(dummy->type) && !procedure->part->is_elemental)
             argument->value = hk_f_guess_again(lowering, &argument->value, dummy->rank, dummy->type);
     }
@@ -265,13 +265,13 @@ static void guess_from_dummies(HkLowering *lowering, const HkProcedure *procedur
 static HkOperand call_part(HkLowering *lowering, HkPart *part, HkArguments arguments, bool is_function)
 {
     HkPart *body =
-        part->is_interface ? hk_f_find_part(lowering->library, part->source, part->name, false) : NULL;
+        part->is_interface ? hk_f_find_part(lowering->library, part->source, part->name, false) : nullptr;
     part = body && body->kind == part->kind ? body : part;
     bool follows = may_follow(lowering, part, is_function);
-    HkProcedure *procedure = follows || is_function ? hk_f_procedure(lowering, part) : NULL;
+    HkProcedure *procedure = follows || is_function ? hk_f_procedure(lowering, part) : nullptr;
     bool is_parsed = procedure && procedure->names->declarations->tree;
     const HkEntity *result =
-        is_parsed && part->result && is_function ? own_entity(lowering, procedure, part->result) : NULL;
+        is_parsed && part->result && is_function ? own_entity(lowering, procedure, part->result) : nullptr;
     if (result && result->rank > 0 && (result->is_indirect || result->var->type->size_bytes == 0))
         return hk_f_unsupported(lowering,
                                 hk_arena_printf(lowering->arena,
@@ -279,19 +279,19 @@ static HkOperand call_part(HkLowering *lowering, HkPart *part, HkArguments argum
                                                 part->name));
     if (follows && is_parsed)
         guess_from_dummies(lowering, procedure, arguments);
-    if (follows && is_parsed && (result != NULL) == is_function && !(result && result->is_indirect) &&
+    if (follows && is_parsed && (result != nullptr) == is_function && !(result && result->is_indirect) &&
         accepts(lowering, procedure, arguments, false))
         return call_seen(lowering, procedure, arguments, result);
     return hk_f_call_unseen(lowering, part->name, arguments,
                             result        ? result->type
                             : is_function ? hk_f_guess_type(lowering, part->name)
-                                          : NULL);
+                                          : nullptr);
 }
 
 static HkPart *part_named(HkLowering *lowering, HkNamespace *names, const char *name)
 {
     const HkEntity *entity = hk_f_lookup(lowering, names, name);
-    return entity && entity->kind == HK_ENTITY_OTHER ? entity->declared->procedure : NULL;
+    return entity && entity->kind == HK_ENTITY_OTHER ? entity->declared->procedure : nullptr;
 }
 
 static HkPart *specific_of(HkLowering *lowering, const HkEntity *generic, HkArguments arguments,
@@ -303,19 +303,19 @@ static HkPart *specific_of(HkLowering *lowering, const HkEntity *generic, HkArgu
             accepts(lowering, hk_f_procedure(lowering, part), arguments, true))
             return part;
     }
-    return NULL;
+    return nullptr;
 }
 
 static HkOperand construct(HkLowering *lowering, const char *name, HkArguments arguments)
 {
     HkDerived *derived = hk_f_derived(lowering, name);
-    const HkExpr *record = hk_f_local(lowering, &derived->type, NULL);
+    const HkExpr *record = hk_f_local(lowering, &derived->type, nullptr);
     HK_EACH (HkEntity, component, derived->components) {
         const HkArgument *argument = hk_f_argument(arguments, component_index, component->name);
         HkOperand target = hk_f_whole(lowering, component, record);
         if (argument && argument->value.expr && !component->is_indirect &&
             component->type->kind != HK_TYPE_OPAQUE)
-            hk_f_assign_all(lowering, &target, &argument->value, NULL, NULL);
+            hk_f_assign_all(lowering, &target, &argument->value, nullptr, nullptr);
     }
     return hk_f_scalar(record);
 }
@@ -323,10 +323,10 @@ static HkOperand construct(HkLowering *lowering, const char *name, HkArguments a
 HkOperand hk_f_call(HkLowering *lowering, HkEntity *callee, const char *name, HkArguments arguments,
                     bool is_function)
 {
-    const HkDeclared *declared = callee ? callee->declared : NULL;
+    const HkDeclared *declared = callee ? callee->declared : nullptr;
     bool is_other = declared && callee->kind == HK_ENTITY_OTHER,
          is_dummy = declared && declared->attributes & (HK_IS_DUMMY | HK_IS_POINTER);
-    HkPart *part = is_dummy || (callee && callee->kind == HK_ENTITY_UNSEEN) ? NULL
+    HkPart *part = is_dummy || (callee && callee->kind == HK_ENTITY_UNSEEN) ? nullptr
                    : !is_other ? hk_f_find_part(lowering->library, lowering->names->part->source, name, false)
                    : declared->group ? specific_of(lowering, callee, arguments, is_function)
                                      : declared->procedure;
@@ -337,9 +337,9 @@ HkOperand hk_f_call(HkLowering *lowering, HkEntity *callee, const char *name, Hk
     HkOperand result;
     if (is_other && is_function && hk_f_intrinsic(lowering, name, arguments, &result))
         return result;
-    const HkType *type = !is_function                                 ? NULL
+    const HkType *type = !is_function                                 ? nullptr
                          : callee && callee->kind == HK_ENTITY_OBJECT ? callee->type
-                         : callee                                     ? NULL
+                         : callee                                     ? nullptr
                                                                       : hk_f_implicit_type(lowering, name);
     return hk_f_call_unseen(
         lowering, name, arguments,
@@ -350,7 +350,7 @@ HkOperand hk_f_call(HkLowering *lowering, HkEntity *callee, const char *name, Hk
 static HkPart *binding_of(HkLowering *lowering, const HkDerived *derived, const char *name, bool *passes)
 {
     const HkSyntax *bindings =
-        derived->entity ? hk_f_part(derived->entity->declared->definition, HK_F_BINDINGS) : NULL;
+        derived->entity ? hk_f_part(derived->entity->declared->definition, HK_F_BINDINGS) : nullptr;
     for (int i = 0; bindings && i < bindings->count; i++) {
         const HkSyntax *statement = &bindings->parts[i], *attribute = hk_f_part(statement, HK_F_ATTRIBUTE);
         *passes = !attribute || !hk_f_starts(attribute, "nopass");
@@ -362,7 +362,7 @@ static HkPart *binding_of(HkLowering *lowering, const HkDerived *derived, const 
         }
     }
     return derived->parent && derived->parent != derived ? binding_of(lowering, derived->parent, name, passes)
-                                                         : NULL;
+                                                         : nullptr;
 }
 
 static HkArguments with_object(HkLowering *lowering, const HkOperand *object, HkArguments arguments)
@@ -380,11 +380,11 @@ bool hk_f_call_bound(HkLowering *lowering, const HkOperand *object, const char *
     bool passes = true;
     HkPart *part = object->expr->type->kind == HK_TYPE_RECORD
                        ? binding_of(lowering, (const HkDerived *)object->expr->type, name, &passes)
-                       : NULL;
+                       : nullptr;
     if (part)
         *result = call_part(lowering, part, passes ? with_object(lowering, object, arguments) : arguments,
                             is_function);
-    return part != NULL;
+    return part != nullptr;
 }
 
 /* Input sets each variable that it names, and those of a namelist; output only reads them. */
@@ -393,22 +393,22 @@ static void pass_transferred(HkLowering *lowering, HkList *passed, HkNamespace *
 {
     HkEntity *entity = hk_f_resolve(lowering, hk_f_lookup(lowering, names, name));
     if (entity && entity->kind == HK_ENTITY_OBJECT) {
-        HkOperand whole = hk_f_whole(lowering, entity, NULL);
+        HkOperand whole = hk_f_whole(lowering, entity, nullptr);
         pass_unseen(
             lowering, passed, &whole,
             is_input && !entity->is_counting &&
                 !(entity->declared && entity->declared->attributes & (HK_IS_INPUT | HK_IS_PARAMETER)));
     } else if (entity && entity->kind == HK_ENTITY_OTHER && entity->declared->group &&
                entity->declared->group->is_namelist && names == lowering->names) {
-        HkNamespace *home = HK_MAKE(lowering->arena, HkNamespace, entity->home->part, NULL, entity->home,
-                                    NULL, hk_f_table(lowering));
+        HkNamespace *home = HK_MAKE(lowering->arena, HkNamespace, entity->home->part, nullptr, entity->home,
+                                    nullptr, hk_f_table(lowering));
         HK_EACH (const char, member, entity->declared->group->members)
             pass_transferred(lowering, passed, home, member, is_input);
     }
 }
 
-/* The grammar is given no strings, so a region's name is read from the source. NULL unless it is a literal,
- * in the line's only such call. */
+/* The grammar is given no strings, so a region's name is read from the source. nullptr unless it is a
+ * literal, in the line's only such call. */
 static const char *region_name(HkLowering *lowering, const char *callee)
 {
     size_t length;
@@ -416,10 +416,11 @@ static const char *region_name(HkLowering *lowering, const char *callee)
     g_autofree char *pattern = g_strdup_printf("(?![^!\\r\\n]*%s[^!\\r\\n]*%s).*?%s[\\s&]*\\([\\s&]*(?:"
                                                "name\\s*=\\s*)?(['\"])((?:(?!\\1).)*?) *\\1[\\s&]*[,)]",
                                                callee, callee, callee);
-    g_autoptr(GRegex) call = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_ANCHORED, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *name = g_regex_match(call, line, 0, &match) ? g_match_info_fetch(match, 2) : NULL;
-    return name ? hk_arena_printf(lowering->arena, "%s", name) : NULL;
+    g_autoptr(GRegex) call =
+        g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_ANCHORED, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
+    g_autofree char *name = g_regex_match(call, line, 0, &match) ? g_match_info_fetch(match, 2) : nullptr;
+    return name ? hk_arena_printf(lowering->arena, "%s", name) : nullptr;
 }
 
 static void emit_marker(HkLowering *lowering, const char *callee, HkArguments arguments)
@@ -436,7 +437,7 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
     const HkSyntax *callee = statement->parts, *list = hk_f_part(statement, HK_F_LIST);
     const char *name = hk_f_last_name(callee);
     if (name && list && hk_is_one_of(name, "read$ write$")) {
-        HkList passed = {0};
+        HkList passed = {};
         HK_EACH_PART (item, list)
             if (item->kind == HK_F_NAME)
                 pass_transferred(lowering, &passed, lowering->names, item->text, *name == 'r');
@@ -444,7 +445,7 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
         return;
     }
     HkOperand object = callee->kind == HK_F_MEMBER ? hk_f_designator(lowering, callee->parts, true)
-                                                   : (HkOperand){0},
+                                                   : (HkOperand){},
               result;
     HkArguments arguments = hk_f_arguments(lowering, list);
     lowering->at = statement->origin->at;
@@ -455,7 +456,7 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
     else if (!object.expr)
         hk_f_call(lowering, hk_f_lookup(lowering, lowering->names, name), name, arguments, false);
     else if (!hk_f_call_bound(lowering, &object, name, arguments, false, &result))
-        hk_f_call_unseen(lowering, name, with_object(lowering, &object, arguments), NULL);
+        hk_f_call_unseen(lowering, name, with_object(lowering, &object, arguments), nullptr);
 }
 
 static int statements_line(const HkSyntax *tree)
@@ -497,6 +498,6 @@ void hk_f_signature(HkLowering *lowering, const HkProcedure *procedure)
     }
     note_place(lowering, procedure);
     const HkEntity *result =
-        procedure->part->result ? own_entity(lowering, procedure, procedure->part->result) : NULL;
-    procedure->function->result = result && result->type->kind != HK_TYPE_OPAQUE ? result->var : NULL;
+        procedure->part->result ? own_entity(lowering, procedure, procedure->part->result) : nullptr;
+    procedure->function->result = result && result->type->kind != HK_TYPE_OPAQUE ? result->var : nullptr;
 }

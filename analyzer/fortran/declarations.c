@@ -5,7 +5,7 @@
 
 static HkDeclared *entry(HkDeclarations *all, const char *name)
 {
-    HkDeclared *declared = name ? g_hash_table_lookup(all->names, name) : NULL;
+    HkDeclared *declared = name ? g_hash_table_lookup(all->names, name) : nullptr;
     if (!declared)
         declared = HK_MAKE(all->arena, HkDeclared, .name = name);
     if (name && g_hash_table_insert(all->names, (char *)name, declared))
@@ -52,7 +52,7 @@ static HkDeclared *declare(HkDeclarations *all, const HkSyntax *declarator, unsi
 
 static void read_declaration(HkDeclarations *all, const HkSyntax *statement)
 {
-    const HkSyntax *type = hk_f_part(statement, HK_F_TYPE), *shape = NULL;
+    const HkSyntax *type = hk_f_part(statement, HK_F_TYPE), *shape = nullptr;
     unsigned attributes = 0;
     HK_EACH_PART (part, statement) {
         if (part->kind == HK_F_ATTRIBUTE || part->kind == HK_F_TYPE) {
@@ -68,7 +68,7 @@ static void read_declaration(HkDeclarations *all, const HkSyntax *statement)
 
 static void read_implicit(HkDeclarations *all, const HkSyntax *statement)
 {
-    const HkSyntax *type = NULL;
+    const HkSyntax *type = nullptr;
     all->is_implicit_none |= hk_f_starts(statement, "implicit none");
     HK_EACH_PART (part, statement) {
         type = part->kind == HK_F_TYPE ? part : type;
@@ -96,7 +96,7 @@ static void join_common(HkDeclarations *all, HkDeclared *member, const char *blo
 /* COMMON, EQUIVALENCE and ENUM hold their names two levels down. */
 static void read_groups(HkDeclarations *all, const HkSyntax *statement)
 {
-    const HkDeclared *previous = NULL;
+    const HkDeclared *previous = nullptr;
     HK_EACH_PART (group, statement)
         HK_EACH_PART (member, group) {
             if (statement->kind == HK_F_EQUIVALENCE) {
@@ -105,7 +105,7 @@ static void read_groups(HkDeclarations *all, const HkSyntax *statement)
                 join_common(all, declare(all, member, HK_IS_SAVED), group->parts->text);
             } else if (statement->kind == HK_F_ENUM && hk_f_first_name(member)) {
                 HkDeclared *declared = declare(all, member, HK_IS_PARAMETER | HK_IS_ENUMERATOR);
-                declared->previous = declared == previous ? NULL : previous;
+                declared->previous = declared == previous ? nullptr : previous;
                 previous = declared;
             }
         }
@@ -115,7 +115,7 @@ static void read_derived(HkDeclarations *all, const HkSyntax *definition)
 {
     const HkSyntax *name = hk_f_part(definition->parts, HK_F_NAME),
                    *access = hk_f_part(definition->parts, HK_F_ATTRIBUTE);
-    HkDeclared *declared = entry(all, name ? name->text : NULL);
+    HkDeclared *declared = entry(all, name ? name->text : nullptr);
     declared->definition = definition;
     declared->attributes |= access ? attribute_of(access) : 0;
 }
@@ -151,7 +151,7 @@ static void read_statement(HkDeclarations *all, const HkSyntax *statement)
     }
 }
 
-static HkDeclarations *new_declarations(void)
+static HkDeclarations *new_declarations()
 {
     HkArena *arena = hk_arena_new();
     return HK_MAKE(arena, HkDeclarations, .arena = arena, .names = g_hash_table_new(g_str_hash, g_str_equal));

@@ -11,7 +11,7 @@ HkArguments hk_f_arguments(HkLowering *lowering, const HkSyntax *list)
     for (int i = 0; i < arguments.count; i++) {
         const HkSyntax *node = &list->parts[i], *range[3];
         HkArgument *argument = &arguments.items[i];
-        argument->keyword = node->kind == HK_F_KEYWORD ? node->parts->text : NULL;
+        argument->keyword = node->kind == HK_F_KEYWORD ? node->parts->text : nullptr;
         argument->node = node = argument->keyword ? &node->parts[node->count - 1] : node;
         if (node->kind != HK_F_RANGE) {
             argument->value = hk_f_operand(lowering, node);
@@ -20,7 +20,7 @@ HkArguments hk_f_arguments(HkLowering *lowering, const HkSyntax *list)
         hk_f_range_parts(node, range);
         const HkExpr **ends[] = {&argument->from, &argument->to, &argument->step};
         for (int end = 0; end < 3; end++)
-            *ends[end] = range[end] ? hk_f_integer(lowering, range[end]) : NULL;
+            *ends[end] = range[end] ? hk_f_integer(lowering, range[end]) : nullptr;
     }
     return arguments;
 }
@@ -32,8 +32,8 @@ const HkExpr *hk_f_trip_count(HkLowering *lowering, const HkExpr *from, const Hk
         from ? hk_f_int_op(lowering, HK_OP_SUB, to, hk_f_int_op(lowering, HK_OP_SUB, from, step)) : to;
     if (step->kind != HK_EXPR_INT || step->integer >= 0)
         return hk_f_int_op(lowering, HK_OP_DIV, span, step);
-    return hk_f_int_op(lowering, HK_OP_DIV, hk_f_int_op(lowering, HK_OP_NEG, span, NULL),
-                       hk_f_int_op(lowering, HK_OP_NEG, step, NULL));
+    return hk_f_int_op(lowering, HK_OP_DIV, hk_f_int_op(lowering, HK_OP_NEG, span, nullptr),
+                       hk_f_int_op(lowering, HK_OP_NEG, step, nullptr));
 }
 
 const HkExpr *hk_f_storage(HkLowering *lowering, const HkEntity *object, const HkExpr *record)
@@ -67,7 +67,7 @@ static const HkExpr *lower_bound(HkLowering *lowering, const HkOperand *shape, i
 static const HkExpr *element(HkLowering *lowering, const HkEntity *object, const HkOperand *shape,
                              const HkExpr *const *subscripts)
 {
-    const HkExpr *offsets[HK_MOST_RANK] = {0};
+    const HkExpr *offsets[HK_MOST_RANK] = {};
     for (int d = 0; d < shape->rank; d++)
         offsets[d] =
             hk_f_int_op(lowering, HK_OP_SUB, subscripts[d],
@@ -80,7 +80,7 @@ static const HkExpr *element(HkLowering *lowering, const HkEntity *object, const
             hk_expr_op(lowering->arena, HK_OP_CONVERT,
                        hk_type_pointer(lowering->arena, hk_f_array_type(lowering, object->type,
                                                                         object->rank - 1, shape->extents)),
-                       place, NULL, NULL);
+                       place, nullptr, nullptr);
     if (object->is_indirect && object->rank == 0)
         return hk_expr_index(lowering->arena, place, hk_f_int(lowering, 0));
     for (int d = object->rank - 1; d >= 0; d--)
@@ -120,8 +120,8 @@ static const HkExpr *add_dimension(HkLowering *lowering, HkOperand *result, cons
 static HkOperand select_from(HkLowering *lowering, HkEntity *object, const HkOperand *base,
                              HkArguments arguments)
 {
-    HkOperand shape = shape_of(lowering, object, base ? base->expr : NULL),
-              result = base && base->rank ? *base : (HkOperand){0};
+    HkOperand shape = shape_of(lowering, object, base ? base->expr : nullptr),
+              result = base && base->rank ? *base : (HkOperand){};
     if (arguments.count > 0 && arguments.count != shape.rank)
         return object->type->kind == HK_TYPE_OPAQUE
                    ? hk_f_unknown(lowering, object->type)
@@ -131,14 +131,14 @@ static HkOperand select_from(HkLowering *lowering, HkEntity *object, const HkOpe
     const HkExpr *subscripts[HK_MOST_RANK];
     bool is_cut = false;
     for (int d = 0; d < shape.rank; d++) {
-        const HkArgument *argument = arguments.count ? &arguments.items[d] : &(HkArgument){0};
+        const HkArgument *argument = arguments.count ? &arguments.items[d] : &(HkArgument){};
         if (argument->value.expr && argument->value.rank == 0) {
             subscripts[d] = argument->value.expr;
         } else {
             result.is_contiguous &= !is_cut;
             is_cut |= argument->from || argument->to;
             subscripts[d] = add_dimension(lowering, &result, &shape, d, argument);
-            result.lowers[result.rank - 1] = arguments.count ? NULL : shape.lowers[d];
+            result.lowers[result.rank - 1] = arguments.count ? nullptr : shape.lowers[d];
         }
         if (subscripts[d]->type->kind != HK_TYPE_INT)
             subscripts[d] = hk_type_is_number(subscripts[d]->type)
@@ -151,12 +151,12 @@ static HkOperand select_from(HkLowering *lowering, HkEntity *object, const HkOpe
 
 HkOperand hk_f_whole(HkLowering *lowering, HkEntity *object, const HkExpr *record)
 {
-    return select_from(lowering, object, record ? &(HkOperand){.expr = record} : NULL, (HkArguments){0});
+    return select_from(lowering, object, record ? &(HkOperand){.expr = record} : nullptr, (HkArguments){});
 }
 
 const HkExpr *hk_f_first_address(HkLowering *lowering, const HkOperand *operand)
 {
-    const HkExpr *zeros[HK_MOST_RANK] = {0};
+    const HkExpr *zeros[HK_MOST_RANK] = {};
     for (int d = 0; d < operand->rank; d++)
         zeros[d] = hk_f_int(lowering, 0);
     return hk_expr_address(lowering->arena,
@@ -183,7 +183,7 @@ static HkOperand apply_formula(HkLowering *lowering, HkEntity *function, HkArgum
     if (dummies->count != arguments.count)
         return hk_f_unsupported(lowering, "a statement function with the wrong number of arguments");
     lowering->names = function->home;
-    hk_f_enter(lowering, NULL);
+    hk_f_enter(lowering, nullptr);
     for (int i = 0; i < arguments.count; i++)
         if (arguments.items[i].value.expr)
             hk_f_bind(lowering, dummies->parts[i].text,
@@ -218,7 +218,7 @@ static HkOperand named(HkLowering *lowering, const char *name, bool is_record)
     else if (!entity || entity->kind == HK_ENTITY_UNSEEN)
         entity = hk_f_guess_variable(lowering, entity ? entity->name : name, -1, is_record);
     bool is_data = entity->kind == HK_ENTITY_OBJECT || entity->kind == HK_ENTITY_VALUE;
-    return is_data ? hk_f_whole(lowering, entity, NULL) : hk_f_unknown(lowering, &hk_type_opaque);
+    return is_data ? hk_f_whole(lowering, entity, nullptr) : hk_f_unknown(lowering, &hk_type_opaque);
 }
 
 static HkOperand named_with(HkLowering *lowering, const char *name, const HkSyntax *list, bool is_record)
@@ -231,7 +231,7 @@ static HkOperand named_with(HkLowering *lowering, const char *name, const HkSynt
     bool is_data = entity && (entity->kind == HK_ENTITY_OBJECT || entity->kind == HK_ENTITY_VALUE);
     if (is_data && (entity->rank > 0 || (entity->type->kind == HK_TYPE_OPAQUE && arguments.count == 1 &&
                                          !arguments.items->value.expr)))
-        return select_from(lowering, entity, NULL, arguments);
+        return select_from(lowering, entity, nullptr, arguments);
     if (entity && entity->kind == HK_ENTITY_FORMULA)
         return apply_formula(lowering, entity, arguments);
     bool is_unseen = entity ? entity->kind == HK_ENTITY_UNSEEN
@@ -244,13 +244,13 @@ static HkOperand named_with(HkLowering *lowering, const char *name, const HkSynt
     lowering->destination = destination;
     HkOperand result;
     bool is_intrinsic = may_be_intrinsic && hk_f_intrinsic(lowering, name, arguments, &result);
-    lowering->destination = NULL;
+    lowering->destination = nullptr;
     if (is_intrinsic)
         return result;
     if (is_unseen && look_like_subscripts(arguments))
         return select_from(
             lowering, hk_f_guess_variable(lowering, entity ? entity->name : name, arguments.count, is_record),
-            NULL, arguments);
+            nullptr, arguments);
     return hk_f_call(lowering, entity, name, arguments, true);
 }
 
@@ -261,7 +261,7 @@ static HkOperand component_of(HkLowering *lowering, const HkSyntax *member, cons
     const char *name = member->parts[1].text;
     if (base.expr->type->kind == HK_TYPE_COMPLEX) {
         base.expr = hk_expr_op(lowering->arena, *name == 'r' ? HK_OP_REAL : HK_OP_IMAG,
-                               base.expr->type->element, base.expr, NULL, NULL);
+                               base.expr->type->element, base.expr, nullptr, nullptr);
         return base;
     }
     if (base.expr->type->kind != HK_TYPE_RECORD) /* CLASS(*), in a SELECT TYPE */
@@ -269,7 +269,7 @@ static HkOperand component_of(HkLowering *lowering, const HkSyntax *member, cons
             lowering,
             hk_f_guess_variable(lowering, hk_f_last_name(member->parts) ? hk_f_last_name(member->parts) : "?",
                                 0, true),
-            NULL);
+            nullptr);
     HkDerived *derived = (HkDerived *)base.expr->type;
     HkArguments arguments = hk_f_arguments(lowering, list);
     HK_EACH (HkEntity, component, derived->components)
@@ -288,7 +288,7 @@ static HkOperand component_of(HkLowering *lowering, const HkSyntax *member, cons
 
 HkOperand hk_f_designator(HkLowering *lowering, const HkSyntax *node, bool is_record)
 {
-    const HkSyntax *list = node->kind == HK_F_INDEXED ? hk_f_part(node, HK_F_LIST) : NULL,
+    const HkSyntax *list = node->kind == HK_F_INDEXED ? hk_f_part(node, HK_F_LIST) : nullptr,
                    *head = list ? node->parts : node;
     lowering->at = node->origin->at;
     HkOperand result = head->kind == HK_F_MEMBER ? component_of(lowering, head, list, is_record)
@@ -299,8 +299,9 @@ HkOperand hk_f_designator(HkLowering *lowering, const HkSyntax *node, bool is_re
     bool is_spelled = hk_expr_is_place(result.expr) && result.expr->kind != HK_EXPR_VAR && result.entity;
     if (is_spelled || result.expr->is_constant) {
         HkExpr *own = hk_arena_copy(lowering->arena, result.expr, sizeof *own);
-        char *text = is_spelled ? hk_arena_alloc(lowering->arena, (size_t)MIN(node->length, 80) + 1) : NULL;
-        own->text = text ? memcpy(text, node->text, (size_t)MIN(node->length, 80)) : NULL;
+        char *text =
+            is_spelled ? hk_arena_alloc(lowering->arena, (size_t)MIN(node->length, 80) + 1) : nullptr;
+        own->text = text ? memcpy(text, node->text, (size_t)MIN(node->length, 80)) : nullptr;
         own->at = node->origin->at;
         result.expr = own;
     }

@@ -22,7 +22,7 @@ const HkExpr *hk_f_truth(HkLowering *lowering, const HkExpr *expr)
 /* An extent that the user can name is the better one, and a constant the best. */
 static int merit(const HkExpr *extent)
 {
-    bool is_hidden = extent->kind == HK_EXPR_VAR ? hk_f_after(extent->var->name, "size(") != NULL
+    bool is_hidden = extent->kind == HK_EXPR_VAR ? hk_f_after(extent->var->name, "size(") != nullptr
                                                  : extent->kind == HK_EXPR_MEMBER && extent->field->dimension;
     return extent->kind == HK_EXPR_UNKNOWN ? 0 : is_hidden ? 1 : extent->kind == HK_EXPR_INT ? 3 : 2;
 }
@@ -42,19 +42,19 @@ static const HkExpr *number(HkLowering *lowering, const HkSyntax *node)
     g_autofree char *digits = g_strndup(node->text, strcspn(node->text, "_"));
     const HkSyntax *kind =
         suffix ? HK_MAKE(lowering->arena, HkSyntax, g_ascii_isdigit(suffix[1]) ? HK_F_NUMBER : HK_F_NAME, 0,
-                         (int)strlen(suffix + 1), NULL, suffix + 1, node->origin)
-               : NULL;
+                         (int)strlen(suffix + 1), nullptr, suffix + 1, node->origin)
+               : nullptr;
     char *exponent = strpbrk(digits, "edq");
     if (!exponent && !strchr(digits, '.'))
         return hk_expr_int(lowering->arena, lowering->at, hk_f_type_of_kind(lowering, HK_TYPE_INT, kind),
-                           g_ascii_strtoll(digits, NULL, 10));
+                           g_ascii_strtoll(digits, nullptr, 10));
     const HkType *type =
         exponent && *exponent != 'e'
             ? hk_type_real(*exponent == 'q' ? 16 : lowering->names->part->source->dialect.double_bytes)
             : hk_f_type_of_kind(lowering, HK_TYPE_REAL, kind);
     if (exponent)
         *exponent = 'e';
-    return hk_expr_real(lowering->arena, node->origin->at, type, g_ascii_strtod(digits, NULL));
+    return hk_expr_real(lowering->arena, node->origin->at, type, g_ascii_strtod(digits, nullptr));
 }
 
 const HkExpr *hk_f_power(HkLowering *lowering, const HkExpr *base, const HkExpr *exponent)
@@ -68,7 +68,7 @@ const HkExpr *hk_f_power(HkLowering *lowering, const HkExpr *base, const HkExpr 
     }
     if (whole != 0 && hk_gcd(whole, 0) < LARGEST_WHOLE_EXPONENT) {
         const HkExpr *power =
-            hk_expr_op(arena, HK_OP_POW, base->type, base, hk_f_int(lowering, hk_gcd(whole, 0)), NULL);
+            hk_expr_op(arena, HK_OP_POW, base->type, base, hk_f_int(lowering, hk_gcd(whole, 0)), nullptr);
         return whole > 0 ? power : hk_expr_arithmetic(arena, HK_OP_DIV, hk_f_int(lowering, 1), power);
     }
     if (base->type->kind != HK_TYPE_INT || exponent->type->kind != HK_TYPE_INT)
@@ -107,15 +107,15 @@ static const struct Operator *operator_of(const HkSyntax *operation)
     for (size_t i = 0; token->kind == HK_F_TOKEN && i < G_N_ELEMENTS(operators); i++)
         if (strcmp(operators[i].text, token->text) == 0 || strcmp(operators[i].old_text, token->text) == 0)
             return &operators[i];
-    return NULL;
+    return nullptr;
 }
 
-/* `a` is NULL for a unary operator. */
+/* `a` is nullptr for a unary operator. */
 static const HkExpr *apply(HkLowering *lowering, const struct Operator *how, const HkExpr *a, const HkExpr *b)
 {
     HkOp op = how ? how->op : HK_OP_POW;
     if (how && how->is_logical)
-        a = a ? hk_f_truth(lowering, a) : NULL, b = hk_f_truth(lowering, b);
+        a = a ? hk_f_truth(lowering, a) : nullptr, b = hk_f_truth(lowering, b);
     if (!how || !hk_type_is_number(b->type) || (a && !hk_type_is_number(a->type)))
         return hk_op_info(op)->work == HK_WORK_COMPARE
                    ? hk_f_unknown(lowering, &hk_type_bool).expr
@@ -123,8 +123,8 @@ static const HkExpr *apply(HkLowering *lowering, const struct Operator *how, con
     if (!a) {
         op = op == HK_OP_SUB ? HK_OP_NEG : op;
         return op == HK_OP_ADD                ? b
-               : b->type->kind == HK_TYPE_INT ? hk_f_int_op(lowering, op, b, NULL)
-                                              : hk_expr_op(lowering->arena, op, b->type, b, NULL, NULL);
+               : b->type->kind == HK_TYPE_INT ? hk_f_int_op(lowering, op, b, nullptr)
+                                              : hk_expr_op(lowering->arena, op, b->type, b, nullptr, nullptr);
     }
     if (op == HK_OP_POW)
         return hk_f_power(lowering, a, b);
@@ -132,13 +132,13 @@ static const HkExpr *apply(HkLowering *lowering, const struct Operator *how, con
     const HkExpr *result = a->type->kind == HK_TYPE_INT && b->type->kind == HK_TYPE_INT
                                ? hk_f_int_op(lowering, op, x, y)
                                : hk_expr_arithmetic(lowering->arena, op, x, y);
-    return how->negates ? hk_f_int_op(lowering, HK_OP_NOT, result, NULL) : result;
+    return how->negates ? hk_f_int_op(lowering, HK_OP_NOT, result, nullptr) : result;
 }
 
 static HkOperand combine(HkLowering *lowering, const struct Operator *how, const HkOperand *a,
                          const HkOperand *b)
 {
-    HkOperand result = hk_f_scalar(apply(lowering, how, a ? a->expr : NULL, b->expr));
+    HkOperand result = hk_f_scalar(apply(lowering, how, a ? a->expr : nullptr, b->expr));
     if (a)
         hk_f_conform(lowering, &result, a);
     hk_f_conform(lowering, &result, b);
@@ -156,10 +156,10 @@ static HkOperand operation(HkLowering *lowering, const HkSyntax *node)
 {
     const struct Operator *how = operator_of(node);
     HkOperand left =
-        node->count == 3 && !is_power(node) ? hk_f_operand(lowering, node->parts) : (HkOperand){0};
+        node->count == 3 && !is_power(node) ? hk_f_operand(lowering, node->parts) : (HkOperand){};
     HkOperand right = hk_f_operand(lowering, &node->parts[node->count - 1]);
     if (!is_power(node))
-        return combine(lowering, how, left.expr ? &left : NULL, &right);
+        return combine(lowering, how, left.expr ? &left : nullptr, &right);
     for (bool goes_on = true; goes_on;) {
         node = node->parts;
         goes_on = is_power(node);
@@ -176,10 +176,10 @@ static const HkExpr *complex_literal(HkLowering *lowering, const HkSyntax *node)
     if (!hk_type_is_number(re->type) || !hk_type_is_number(im->type))
         return hk_f_unsupported(lowering, "this kind of expression").expr;
     const HkType *part = hk_type_part(hk_expr_arithmetic(lowering->arena, HK_OP_ADD, re, im)->type);
-    part = part->kind == HK_TYPE_REAL ? part : hk_f_type_of_kind(lowering, HK_TYPE_REAL, NULL);
+    part = part->kind == HK_TYPE_REAL ? part : hk_f_type_of_kind(lowering, HK_TYPE_REAL, nullptr);
     return hk_expr_op(lowering->arena, HK_OP_COMPLEX, hk_type_complex(part),
                       hk_expr_convert(lowering->arena, re, part), hk_expr_convert(lowering->arena, im, part),
-                      NULL);
+                      nullptr);
 }
 
 /* An array constructor fills a temporary, whose type and length are only known as it goes. */
@@ -202,11 +202,11 @@ static void add_item(HkLowering *lowering, const Filling *filling, const HkOpera
         count = hk_f_int_op(lowering, HK_OP_MUL, item->extents[d], count);
     }
     target.expr = hk_f_at_indices(lowering, filling->array->expr, (const HkExpr *[HK_MOST_RANK]){offset});
-    target.each = (HkList){0};
+    target.each = (HkList){};
     if (item->expr->type->kind != HK_TYPE_OPAQUE)
-        hk_f_assign_all(lowering, &target, item, NULL, NULL);
+        hk_f_assign_all(lowering, &target, item, nullptr, nullptr);
     hk_f_assign(lowering, filling->position, hk_f_int_op(lowering, HK_OP_ADD, filling->position, count));
-    *filling->length = *filling->length ? hk_f_int_op(lowering, HK_OP_ADD, *filling->length, count) : NULL;
+    *filling->length = *filling->length ? hk_f_int_op(lowering, HK_OP_ADD, *filling->length, count) : nullptr;
 }
 
 static void fill(HkLowering *lowering, const void *data)
@@ -214,7 +214,7 @@ static void fill(HkLowering *lowering, const void *data)
     const Filling *filling = data;
     HK_EACH_PART (item, filling->items)
         if (item->kind == HK_F_IMPLIED_DO) {
-            *filling->length = NULL;
+            *filling->length = nullptr;
             hk_f_counted_loop(lowering, &item->parts[item->count - 1], fill,
                               &(Filling){item, filling->position, filling->array, filling->length});
         } else if (item->kind != HK_F_TYPE && item->kind != HK_F_CONTROL) {
@@ -225,9 +225,9 @@ static void fill(HkLowering *lowering, const void *data)
 
 static HkOperand constructor(HkLowering *lowering, const HkSyntax *node)
 {
-    HkOperand array = {0};
+    HkOperand array = {};
     const HkExpr *length = hk_f_int(lowering, 0);
-    Filling filling = {node, hk_f_local(lowering, &hk_type_index, NULL), &array, &length};
+    Filling filling = {node, hk_f_local(lowering, &hk_type_index, nullptr), &array, &length};
     hk_f_assign(lowering, filling.position, length);
     fill(lowering, &filling);
     if (!array.expr)
@@ -251,7 +251,7 @@ HkOperand hk_f_operand(HkLowering *lowering, const HkSyntax *node)
         return operation(lowering, node);
     case HK_F_BRACKETS: {
         HkOperand inner = hk_f_operand(lowering, node->parts);
-        inner.entity = NULL;
+        inner.entity = nullptr;
         return inner;
     }
     case HK_F_BOOLEAN:

@@ -8,7 +8,7 @@ static const char *damage_of(HkLowering *lowering, const HkProcedure *procedure)
     const HkDeclarations *declarations = procedure->names->declarations;
     const HkPosition *at = &declarations->error_at;
     if (declarations->tree)
-        return NULL;
+        return nullptr;
     const char *where = hk_arena_printf(lowering->arena, "%s:%d", at->file->path, at->line),
                *missing = procedure->part->source->missing;
     if (procedure->part->source == lowering->source && lowering->unit->errors.count == 0)
@@ -45,10 +45,10 @@ HkUnit *hk_fortran_read(HkFortranLibrary *library, const char *path, GError **er
     const HkSource *source = hk_f_source_of(library, path);
     if (source->fault) {
         g_set_error_literal(error, hk_error_domain(), 0, source->fault);
-        return NULL;
+        return nullptr;
     }
     HkUnit *unit = hk_unit_new();
-    g_autoptr(GHashTable) parts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) parts = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     HkLowering lowering = {unit,
                            unit->arena,

@@ -40,8 +40,8 @@ static unsigned hints_on(const Survey *survey, const char *name)
 static const HkDeclared *declaration_of(const Survey *survey, const HkSyntax *node)
 {
     const HkEntity *entity =
-        node->kind == HK_F_NAME ? hk_f_lookup(survey->lowering, survey->names, node->text) : NULL;
-    return entity ? entity->declared : NULL;
+        node->kind == HK_F_NAME ? hk_f_lookup(survey->lowering, survey->names, node->text) : nullptr;
+    return entity ? entity->declared : nullptr;
 }
 
 /* AS_INDEX for an integer, and so on; 0 if nothing tells. */
@@ -54,7 +54,7 @@ static unsigned class_of(const Survey *survey, const HkSyntax *node)
     if (node->kind == HK_F_BRACKETS || node->kind == HK_F_OPERATION || node->kind == HK_F_INDEXED)
         return class_of(survey, node->kind == HK_F_INDEXED ? node->parts : &node->parts[node->count - 1]);
     const HkDeclared *declared = declaration_of(survey, node);
-    const HkSyntax *type = declared ? declared->type : NULL;
+    const HkSyntax *type = declared ? declared->type : nullptr;
     if (!type)
         return hk_f_last_name(node) ? hints_on(survey, hk_f_last_name(node)) & AS_INDEX : 0;
     return hk_f_starts(type, "integer")     ? AS_INDEX
@@ -92,7 +92,7 @@ static void survey_indexed(const Survey *survey, const HkSyntax *node, unsigned 
     const HkDeclared *declared = declaration_of(survey, node->parts);
     const char *name = node->parts->kind == HK_F_NAME ? node->parts->text : "";
     bool is_intrinsic = !declared && hk_f_is_intrinsic(name),
-         is_array = declared ? declared->shape != NULL : !is_intrinsic;
+         is_array = declared ? declared->shape != nullptr : !is_intrinsic;
     bool keeps_type = hk_f_after(name, "max") || hk_f_after(name, "min") || hk_f_after(name, "mod") ||
                       hk_f_after(name, "abs");
     for (int i = 0; list && !declared && i < list->count; i++) {
@@ -197,7 +197,7 @@ static HkEntity *guessed(HkLowering *lowering, const char *name, int rank, bool 
                             ? hk_arena_printf(lowering->arena, "real(%d)", (int)type->size_bytes)
                         : type == &hk_f_logical     ? "logical"
                         : type->kind == HK_TYPE_INT ? "integer"
-                                                    : NULL;
+                                                    : nullptr;
     if (class)
         hk_list_add(lowering->arena, &entity->guesses,
                     hk_arena_printf(lowering->arena, "%s is %s%s", name, class, rank ? " array" : ""));
@@ -233,14 +233,14 @@ HkEntity *hk_f_guess_variable(HkLowering *lowering, const char *name, int rank, 
     HkEntity *known = g_hash_table_lookup(lowering->shared, use);
     if (!known)
         g_hash_table_insert(lowering->shared, (char *)use,
-                            known = as_variable(lowering, guessed(lowering, name, rank, is_record, NULL)));
+                            known = as_variable(lowering, guessed(lowering, name, rank, is_record, nullptr)));
     return known;
 }
 
 HkEntity *hk_f_guess_component(HkLowering *lowering, HkDerived *derived, const char *name, int rank,
                                bool is_record)
 {
-    return as_component(lowering, derived, guessed(lowering, name, rank, is_record, NULL));
+    return as_component(lowering, derived, guessed(lowering, name, rank, is_record, nullptr));
 }
 
 bool hk_f_is_guessed(const HkOperand *operand, const HkSyntax *node)

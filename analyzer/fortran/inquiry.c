@@ -35,7 +35,7 @@ static const HkExpr *along(HkLowering *lowering, const char *name, const HkOpera
 static HkOperand shape_inquiry(HkLowering *lowering, const char *name, const HkOperand *array,
                                const HkArgument *dimension)
 {
-    const HkExpr *which = dimension ? dimension->value.expr : NULL;
+    const HkExpr *which = dimension ? dimension->value.expr : nullptr;
     if (array->rank == 0 ||
         (which && (which->kind != HK_EXPR_INT || which->integer < 1 || which->integer > array->rank)))
         return hk_f_unknown(lowering, &hk_type_index);
@@ -110,10 +110,10 @@ static const HkExpr *select_kind(HkLowering *lowering, const char *name, HkArgum
 
 HkOperand hk_f_inquiry(HkLowering *lowering, const char *name, HkArguments arguments)
 {
-    const HkOperand *first = arguments.count ? &arguments.items->value : NULL;
+    const HkOperand *first = arguments.count ? &arguments.items->value : nullptr;
     if (first && hk_is_one_of(name, shapes))
         return shape_inquiry(lowering, name, first,
-                             strcmp(name, "shape") == 0 ? NULL : hk_f_argument(arguments, 1, "dim"));
+                             strcmp(name, "shape") == 0 ? nullptr : hk_f_argument(arguments, 1, "dim"));
     if (first && hk_is_one_of(name, models))
         return hk_f_scalar(model_inquiry(lowering, name, hk_type_part(first->expr->type)));
     if (hk_is_one_of(name, selections))

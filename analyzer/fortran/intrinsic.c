@@ -14,13 +14,13 @@ typedef struct {
 static const HkExpr *argument_at(const Use *use, int position, const char *keyword)
 {
     const HkArgument *argument = hk_f_argument(use->arguments, position, keyword);
-    return argument ? argument->value.expr : NULL;
+    return argument ? argument->value.expr : nullptr;
 }
 
 static const HkType *kind_at(const Use *use, int position, HkTypeKind class)
 {
     const HkArgument *kind = hk_f_argument(use->arguments, position, "kind");
-    return hk_f_type_of_kind(use->lowering, class, kind ? kind->node : NULL);
+    return hk_f_type_of_kind(use->lowering, class, kind ? kind->node : nullptr);
 }
 
 static const HkExpr *converted(const Use *use, const HkExpr *expr, const HkType *type)
@@ -41,9 +41,10 @@ static const HkExpr *libm(const Use *use)
     const HkExpr *a = use->a->type->kind == HK_TYPE_INT ? converted(use, use->a, hk_type_real(8)) : use->a;
     hk_op_from_libm(use->b && strcmp(use->how, "atan") == 0 ? "atan2" : use->how, &op);
     if (hk_op_info(op)->arity == 2)
-        return use->b ? hk_expr_arithmetic(use->lowering->arena, op, a, use->b) : NULL;
+        return use->b ? hk_expr_arithmetic(use->lowering->arena, op, a, use->b) : nullptr;
     return hk_expr_op(use->lowering->arena, op,
-                      op == HK_OP_IMAG || op == HK_OP_ABS ? hk_type_part(a->type) : a->type, a, NULL, NULL);
+                      op == HK_OP_IMAG || op == HK_OP_ABS ? hk_type_part(a->type) : a->type, a, nullptr,
+                      nullptr);
 }
 
 static const HkExpr *choose(const Use *use, const HkExpr *condition, const HkExpr *a, const HkExpr *b)
@@ -59,12 +60,12 @@ static const HkExpr *generic(const Use *use)
     const HkExpr *a = use->a, *b = use->b, *zero = hk_f_int(lowering, 0);
     if (a->type->kind != HK_TYPE_INT)
         return libm(use);
-    const HkExpr *magnitude = hk_f_int_op(lowering, HK_OP_ABS, a, NULL);
+    const HkExpr *magnitude = hk_f_int_op(lowering, HK_OP_ABS, a, nullptr);
     if (!b)
         return magnitude;
     if (strcmp(use->how, "copysign") == 0)
         return choose(use, on_two(use, HK_OP_LE, zero, b), magnitude,
-                      hk_f_int_op(lowering, HK_OP_NEG, magnitude, NULL));
+                      hk_f_int_op(lowering, HK_OP_NEG, magnitude, nullptr));
     return strcmp(use->how, "fdim") == 0  ? on_two(use, HK_OP_MAX, on_two(use, HK_OP_SUB, a, b), zero)
            : b->type->kind == HK_TYPE_INT ? on_two(use, HK_OP_REM, a, b)
                                           : libm(use);
@@ -107,7 +108,7 @@ static const HkExpr *to_complex(const Use *use)
     const HkExpr *imaginary = argument_at(use, 1, "y");
     return imaginary
                ? hk_expr_op(use->lowering->arena, HK_OP_COMPLEX, type, converted(use, use->a, type->element),
-                            converted(use, imaginary, type->element), NULL)
+                            converted(use, imaginary, type->element), nullptr)
                : converted(use, use->a, type);
 }
 
@@ -115,13 +116,13 @@ static const HkExpr *merge(const Use *use)
 {
     const HkExpr *a = argument_at(use, 0, "tsource"), *b = argument_at(use, 1, "fsource"),
                  *mask = argument_at(use, 2, "mask");
-    return a && b && mask ? choose(use, mask, a, b) : NULL;
+    return a && b && mask ? choose(use, mask, a, b) : nullptr;
 }
 
 static const HkExpr *on_bits(const Use *use)
 {
     const HkExpr *a = converted(use, use->a, &hk_type_index),
-                 *b = use->b ? converted(use, use->b, &hk_type_index) : NULL,
+                 *b = use->b ? converted(use, use->b, &hk_type_index) : nullptr,
                  *one = hk_f_int(use->lowering, 1);
     if (!b)
         return on_two(use, HK_OP_SUB, hk_f_int(use->lowering, -1), a);
@@ -138,7 +139,7 @@ static const HkExpr *on_bits(const Use *use)
         return hk_f_truth(use->lowering, on_two(use, HK_OP_BIT_AND, on_two(use, HK_OP_SHR, a, b), one));
     default:
         return b->kind == HK_EXPR_INT && b->integer < 0
-                   ? on_two(use, HK_OP_SHR, a, hk_f_int_op(use->lowering, HK_OP_NEG, b, NULL))
+                   ? on_two(use, HK_OP_SHR, a, hk_f_int_op(use->lowering, HK_OP_NEG, b, nullptr))
                    : on_two(use, HK_OP_SHL, a, b);
     }
 }
@@ -146,12 +147,12 @@ static const HkExpr *on_bits(const Use *use)
 static const HkExpr *classify(const Use *use)
 {
     return hk_expr_op(use->lowering->arena, HK_OP_CLASSIFY, &hk_type_bool, use->a,
-                      hk_f_int(use->lowering, *use->how), NULL);
+                      hk_f_int(use->lowering, *use->how), nullptr);
 }
 
 static const HkExpr *double_product(const Use *use)
 {
-    return use->b ? on_two(use, HK_OP_MUL, converted(use, use->a, hk_type_real(8)), use->b) : NULL;
+    return use->b ? on_two(use, HK_OP_MUL, converted(use, use->a, hk_type_real(8)), use->b) : nullptr;
 }
 
 static const struct Intrinsic {
@@ -221,7 +222,7 @@ static const struct Intrinsic *elemental_named(const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(intrinsics); i++)
         if (hk_is_one_of(name, intrinsics[i].names))
             return &intrinsics[i];
-    return NULL;
+    return nullptr;
 }
 
 bool hk_f_is_intrinsic(const char *name)
@@ -234,7 +235,7 @@ const HkArgument *hk_f_argument(HkArguments arguments, int position, const char 
     for (int i = 0; i < arguments.count; i++)
         if (arguments.items[i].keyword ? strcmp(arguments.items[i].keyword, keyword) == 0 : i == position)
             return &arguments.items[i];
-    return NULL;
+    return nullptr;
 }
 
 bool hk_f_intrinsic(HkLowering *lowering, const char *name, HkArguments arguments, HkOperand *result)
@@ -242,7 +243,7 @@ bool hk_f_intrinsic(HkLowering *lowering, const char *name, HkArguments argument
     const struct Intrinsic *intrinsic = elemental_named(name);
     const HkOperand *destination = g_steal_pointer(&lowering->destination);
     bool are_numbers = true;
-    *result = (HkOperand){0};
+    *result = (HkOperand){};
     for (int i = 0; i < arguments.count; i++) {
         if (!arguments.items[i].value.expr)
             return false;
@@ -256,8 +257,8 @@ bool hk_f_intrinsic(HkLowering *lowering, const char *name, HkArguments argument
     } else if (intrinsic && arguments.count > 0) {
         bool has_second = arguments.count > 1 && g_strcmp0(arguments.items[1].keyword, "kind") != 0;
         Use use = {lowering, arguments, intrinsic->how, arguments.items[0].value.expr,
-                   has_second ? arguments.items[1].value.expr : NULL};
+                   has_second ? arguments.items[1].value.expr : nullptr};
         result->expr = are_numbers ? intrinsic->lower(&use) : hk_f_unknown(lowering, use.a->type).expr;
     }
-    return result->expr != NULL;
+    return result->expr != nullptr;
 }

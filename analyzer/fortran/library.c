@@ -37,7 +37,7 @@ static void read_flag(HkDialect *dialect, const char *flag, const char *next)
     if (hk_f_after(flag, "-I") || hk_f_after(flag, "-U"))
         g_ptr_array_add(flag[1] == 'I' ? dialect->folders : dialect->macros, g_strdup(rest));
     else if (hk_f_after(flag, "-D"))
-        g_ptr_array_add(dialect->macros, g_strconcat(rest, strchr(rest, '=') ? "" : "=1", NULL));
+        g_ptr_array_add(dialect->macros, g_strconcat(rest, strchr(rest, '=') ? "" : "=1", nullptr));
     else if (hk_is_one_of(flag, "-r8 -fdefault-real-8 -freal-4-real-8 -autodouble -Mr8") ||
              (hk_is_one_of(flag, "-real-size -s") && g_str_has_suffix(next, "64")))
         dialect->real_bytes = 8;
@@ -45,9 +45,9 @@ static void read_flag(HkDialect *dialect, const char *flag, const char *next)
         dialect->integer_bytes = 8;
     else if ((rest = hk_f_after(flag, "-ffixed-line-length-")) ||
              hk_is_one_of(flag, "-132 -extend-source -Mextend"))
-        dialect->columns = !rest                        ? 132
-                           : strtol(rest, NULL, 10) > 6 ? (int)MIN(strtol(rest, NULL, 10), 1 << 20)
-                                                        : 1 << 20;
+        dialect->columns = !rest                           ? 132
+                           : strtol(rest, nullptr, 10) > 6 ? (int)MIN(strtol(rest, nullptr, 10), 1 << 20)
+                                                           : 1 << 20;
     else if (hk_is_one_of(flag, "-fopenmp -qopenmp -mp"))
         dialect->uses_openmp = true, g_ptr_array_add(dialect->macros, g_strdup("_OPENMP=201511"));
     dialect->is_free |= hk_is_one_of(flag, "-ffree-form -free -FR -Mfree");
@@ -70,7 +70,7 @@ static HkDialect dialect_of(const char *const *flags)
 static HkSource *new_source(const char *path, const char *const *flags, const HkHeaders *headers)
 {
     HkArena *arena = hk_arena_new();
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     HkSource *source =
         HK_MAKE(arena, HkSource, arena, hk_f_open(arena, path, &error), dialect_of(flags), headers);
     if (source->file)
@@ -94,12 +94,12 @@ static void free_source(void *data)
     hk_arena_free(source->arena);
 }
 
-static Index *new_index(void)
+static Index *new_index()
 {
     Index *index = g_new(Index, 1);
     for (int i = 0; i < 2; i++)
         index->parts[i] =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+            g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, (GDestroyNotify)g_ptr_array_unref);
     return index;
 }
 
@@ -133,7 +133,7 @@ HkFortranLibrary *hk_fortran_library_new(const char *const *flags, const HkHeade
     library->headers = headers;
     g_mutex_init(&library->lock);
     library->sources = g_ptr_array_new_with_free_func(free_source);
-    library->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    library->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     library->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_index);
     library->index = new_index();
     return library;
@@ -177,11 +177,11 @@ static const Index *index_of(HkFortranLibrary *library, const char *folder)
 {
     g_mutex_lock(&library->lock);
     Index *index = g_hash_table_lookup(library->folders, folder);
-    g_autoptr(GDir) listing = index ? NULL : g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) listing = index ? nullptr : g_dir_open(folder, 0, nullptr);
     if (!index)
         g_hash_table_insert(library->folders, g_strdup(folder), index = new_index());
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *path = g_build_filename(folder, name, nullptr);
         if (hk_fortran_is_source(name) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
             enter(library, index, new_source(path, library->flags, library->headers));
     }
@@ -193,7 +193,7 @@ static const Index *index_of(HkFortranLibrary *library, const char *folder)
 static HkPart *nearest(const Index *index, const char *from, const char *name, bool is_module)
 {
     const GPtrArray *namesakes = g_hash_table_lookup(index->parts[is_module], name);
-    HkPart *best = NULL;
+    HkPart *best = nullptr;
     size_t best_nearness = 0;
     for (guint i = 0; namesakes && i < namesakes->len; i++) {
         HkPart *part = namesakes->pdata[i];

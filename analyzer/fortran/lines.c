@@ -35,7 +35,7 @@ HkFile *hk_f_open(HkArena *arena, const char *path, GError **error)
     size_t size_bytes, length;
     g_autofree char *text = hk_source_read(path, &size_bytes, error);
     if (!text)
-        return NULL;
+        return nullptr;
     size_t byte_order_mark = hk_f_after(text, "\xef\xbb\xbf") ? 3 : 0;
     size_bytes -= byte_order_mark;
     HkFile *file = HK_MAKE(arena, HkFile, hk_arena_printf(arena, "%s", path),
@@ -64,12 +64,12 @@ static void include(Reader *reader, HkPosition at, const char *name)
     g_autofree char *beside = g_path_get_dirname(at.file->path);
     g_autofree char *in_tree = hk_headers_folder(source->headers, name, source->file->path);
     const GPtrArray *folders = source->dialect.folders;
-    for (guint i = 0; i <= folders->len + (in_tree != NULL); i++) {
+    for (guint i = 0; i <= folders->len + (in_tree != nullptr); i++) {
         const char *folder = i == 0 ? beside : i <= folders->len ? folders->pdata[i - 1] : in_tree;
         g_autofree char *path = g_path_is_absolute(name) || strcmp(folder, ".") == 0
                                     ? g_strdup(name)
-                                    : g_build_filename(folder, name, NULL);
-        HkFile *file = hk_f_open(source->arena, path, NULL);
+                                    : g_build_filename(folder, name, nullptr);
+        HkFile *file = hk_f_open(source->arena, path, nullptr);
         if (file) {
             reader->depth++;
             read_file(reader, file);
@@ -89,7 +89,7 @@ static void finish(Reader *reader)
         return;
     HkPosition at = {statement.file, statement.lines[0]};
     g_autofree char *included =
-        strcmp(statement.text, "include''") == 0 ? g_strdup(reader->quoted->str) : NULL;
+        strcmp(statement.text, "include''") == 0 ? g_strdup(reader->quoted->str) : nullptr;
     if (reader->directives->len > 0)
         statement.directives =
             hk_arena_printf(reader->source->arena, "%s", g_strchomp(reader->directives->str));
@@ -141,7 +141,7 @@ static void close_string(Reader *reader, HkPosition at)
         return;
     char radix = reader->text->str[reader->text->len - 1], digits[24];
     g_snprintf(digits, sizeof digits, "%" G_GUINT64_FORMAT,
-               g_ascii_strtoull(reader->quoted->str, NULL,
+               g_ascii_strtoull(reader->quoted->str, nullptr,
                                 radix == 'b'   ? 2
                                 : radix == 'o' ? 8
                                                : 16));
@@ -186,7 +186,7 @@ static void read_directive(Reader *reader, const char *text)
     bool continues = reader->directive_goes_on || (*rest && !g_ascii_isspace(*rest));
     rest += continues && *rest;
     rest += strspn(rest, " \t&");
-    reader->directive_goes_on = strchr(rest, '&') != NULL;
+    reader->directive_goes_on = strchr(rest, '&') != nullptr;
     if (!continues && hk_f_after(rest, "end"))
         return;
     if (!continues && reader->is_fixed)
@@ -257,10 +257,11 @@ static int read_cpp(Reader *reader, GString *line, HkPosition at)
         bool is_cut = line->str[line->len - 1] == '\\';
         if (!is_cut && (!opening || strstr(opening, "*/")))
             break;
-        const char *text = hk_file_line(NULL, at.file, ++at.line, &length);
+        const char *text = hk_file_line(nullptr, at.file, ++at.line, &length);
         g_string_append_len(g_string_truncate(line, line->len - is_cut), text, (gssize)length);
     }
-    g_autofree char *included = is_comment ? NULL : hk_f_macros_obey(reader->macros, line->str + indent + 1);
+    g_autofree char *included =
+        is_comment ? nullptr : hk_f_macros_obey(reader->macros, line->str + indent + 1);
     if (included)
         include(reader, at, included);
     return at.line;
@@ -268,10 +269,10 @@ static int read_cpp(Reader *reader, GString *line, HkPosition at)
 
 static void read_file(Reader *reader, HkFile *file)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     for (int number = 1; number <= file->line_starts.count && !reader->source->fault; number++) {
         size_t length;
-        const char *text = hk_file_line(NULL, file, number, &length);
+        const char *text = hk_file_line(nullptr, file, number, &length);
         int last = read_cpp(reader, g_string_append_len(g_string_truncate(line, 0), text, (gssize)length),
                             (HkPosition){file, number});
         if (!last && !hk_f_macros_skip_line(reader->macros))
@@ -302,11 +303,11 @@ static void find_form(Reader *reader)
     const char *extension = strrchr(file->path, '.');
     reader->is_fixed = dialect->is_fixed || (!dialect->is_free && !strpbrk(extension, "09"));
     reader->columns = dialect->columns ? dialect->columns : STANDARD_COLUMNS;
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     bool has_code = dialect->is_fixed;
     for (int number = 1; reader->is_fixed && number <= file->line_starts.count; number++) {
         size_t length;
-        const char *text = hk_file_line(NULL, file, number, &length);
+        const char *text = hk_file_line(nullptr, file, number, &length);
         if (length == 0 || is_fixed_comment(*text) || *text == '#')
             continue;
         g_string_append_len(g_string_truncate(line, 0), text, (gssize)length);
@@ -327,9 +328,9 @@ void hk_f_read_statements(HkSource *source, HkTakeStatement take, void *data)
     bool uses_cpp = source->dialect.uses_cpp || strrchr(source->file->path, '.')[1] == 'F' || *text == '#' ||
                     strstr(text, "\n#");
     g_autoptr(HkMacros) macros = hk_f_macros_new(&source->dialect, uses_cpp);
-    g_autoptr(GString) statement = g_string_new(NULL);
-    g_autoptr(GString) directives = g_string_new(NULL);
-    g_autoptr(GString) quoted = g_string_new(NULL);
+    g_autoptr(GString) statement = g_string_new(nullptr);
+    g_autoptr(GString) directives = g_string_new(nullptr);
+    g_autoptr(GString) quoted = g_string_new(nullptr);
     g_autoptr(GArray) lines = g_array_sized_new(FALSE, FALSE, sizeof(int), 256);
     Reader reader = {source,           macros,        take, data, .text = statement, .directives = directives,
                      .quoted = quoted, .lines = lines};

@@ -11,11 +11,11 @@ typedef struct HkNamespace {
     const HkPart *part;
     const HkDeclarations *declarations;
     struct HkNamespace *host;
-    HkFunction *function; /* NULL in a module */
+    HkFunction *function; /* nullptr in a module */
     GHashTable *entities; /* every name that has been asked for */
     GHashTable *hints;    /* how the text uses each name, once a guess has needed that */
-    HkStmt *
-        prologue; /* holds what is worked out on entry; NULL in a construct, or a part that contains others */
+    HkStmt *prologue; /* holds what is worked out on entry; nullptr in a construct, or a part that contains
+                         others */
     bool is_searched, lacks_module;
 } HkNamespace;
 
@@ -24,7 +24,7 @@ typedef struct HkEntity HkEntity;
 typedef struct {
     const HkExpr *expr;
     int rank;
-    const HkExpr *extents[HK_MOST_RANK], *lowers[HK_MOST_RANK]; /* a NULL lower bound is 1 */
+    const HkExpr *extents[HK_MOST_RANK], *lowers[HK_MOST_RANK]; /* a nullptr lower bound is 1 */
     HkList each;          /* HkStmt: run for each element, before `expr` is read */
     HkEntity *entity;     /* the variable or component that it is, or is a part of */
     const HkExpr *record; /* that holds the component */
@@ -72,8 +72,8 @@ typedef struct HkDerived {
 typedef struct {
     const char *keyword;
     const HkSyntax *node;
-    HkOperand value;                /* its `expr` is NULL in a range */
-    const HkExpr *from, *to, *step; /* of a range; each may be NULL */
+    HkOperand value;                /* its `expr` is nullptr in a range */
+    const HkExpr *from, *to, *step; /* of a range; each may be nullptr */
 } HkArgument;
 
 typedef struct {
@@ -113,7 +113,7 @@ typedef struct {
     HkConstruct *construct;
     GHashTable *labels;
     const HkLabel *on_return;
-    const HkOperand *destination; /* where an array intrinsic may put its result; or NULL */
+    const HkOperand *destination; /* where an array intrinsic may put its result; or nullptr */
     bool has_goto;
 } HkLowering;
 
@@ -131,19 +131,19 @@ void hk_f_append(HkLowering *lowering, HkList *to, const HkList *stmts);
 HkOperand hk_f_scalar(const HkExpr *expr);
 HkOperand hk_f_unknown(HkLowering *lowering, const HkType *type);
 HkOperand hk_f_unsupported(HkLowering *lowering, const char *what);
-/* Rebuilds an expression. `replace` is asked about each part, and returns NULL to look inside it. */
+/* Rebuilds an expression. `replace` is asked about each part, and returns nullptr to look inside it. */
 typedef const HkExpr *(*HkReplaceExpr)(HkLowering *lowering, const HkExpr *part, const void *data);
 const HkExpr *hk_f_rewrite(HkLowering *lowering, const HkExpr *expr, HkReplaceExpr replace, const void *data);
-/* The expression with each index variable replaced by its entry, where that is not NULL. */
+/* The expression with each index variable replaced by its entry, where that is not nullptr. */
 const HkExpr *hk_f_at_indices(HkLowering *lowering, const HkExpr *expr,
                               const HkExpr *const indices[HK_MOST_RANK]);
 
 /* names.c */
 HkProcedure *hk_f_procedure(HkLowering *lowering, HkPart *part);
-/* Makes the names of a construct current; `declarations` may be NULL. Leave by going back to the host. */
+/* Makes the names of a construct current; `declarations` may be nullptr. Leave by going back to the host. */
 HkNamespace *hk_f_enter(HkLowering *lowering, HkDeclarations *declarations);
 HkEntity *hk_f_bind(HkLowering *lowering, const char *name, HkOperand value);
-/* NULL if nothing declares it. */
+/* nullptr if nothing declares it. */
 HkEntity *hk_f_lookup(HkLowering *lowering, HkNamespace *names, const char *name);
 /* Whether an undeclared name may come from a module or an included file that is not in reach. */
 bool hk_f_lacks_declarations(HkLowering *lowering, HkNamespace *names);
@@ -153,9 +153,9 @@ GHashTable *hk_f_table(HkLowering *lowering);
 /* types.c */
 extern const HkType hk_f_logical;
 const HkType *hk_f_type(HkLowering *lowering, const HkSyntax *type);
-/* NULL under IMPLICIT NONE. */
+/* nullptr under IMPLICIT NONE. */
 const HkType *hk_f_implicit_type(HkLowering *lowering, const char *name);
-/* The type of that class whose kind an expression gives; the default kind if the node is NULL. */
+/* The type of that class whose kind an expression gives; the default kind if the node is nullptr. */
 const HkType *hk_f_type_of_kind(HkLowering *lowering, HkTypeKind class, const HkSyntax *kind);
 HkDerived *hk_f_derived(HkLowering *lowering, const char *name);
 void hk_f_add_component(HkLowering *lowering, HkDerived *derived, HkEntity *component);
@@ -213,7 +213,7 @@ HkOperand hk_f_inquiry(HkLowering *lowering, const char *name, HkArguments argum
 bool hk_f_is_transformation(const char *name);
 HkOperand hk_f_transformation(HkLowering *lowering, const char *name, HkArguments arguments,
                               const HkOperand *destination);
-/* The argument with a keyword, or else at a position; NULL if it is absent. */
+/* The argument with a keyword, or else at a position; nullptr if it is absent. */
 const HkArgument *hk_f_argument(HkArguments arguments, int position, const char *keyword);
 
 /* call.c. The result of a subroutine has no `expr`. */
@@ -225,7 +225,7 @@ HkOperand hk_f_call(HkLowering *lowering, HkEntity *callee, const char *name, Hk
 /* False if the type binds no procedure of that name. */
 bool hk_f_call_bound(HkLowering *lowering, const HkOperand *object, const char *name, HkArguments arguments,
                      bool is_function, HkOperand *result);
-/* `type` is NULL for a subroutine. */
+/* `type` is nullptr for a subroutine. */
 HkOperand hk_f_call_unseen(HkLowering *lowering, const char *name, HkArguments arguments, const HkType *type);
 /* A routine of the language's run-time library. */
 HkStmt *hk_f_call_library(HkLowering *lowering, const char *name);
@@ -237,10 +237,10 @@ typedef struct {
     const HkExpr *counters[2 * HK_MOST_RANK], *extents[2 * HK_MOST_RANK]; /* innermost first */
     bool is_reversed;
 } HkNest;
-/* The nest over an operand's elements, inside `outer` if that is not NULL. */
+/* The nest over an operand's elements, inside `outer` if that is not nullptr. */
 HkNest hk_f_nest_over(HkLowering *lowering, const HkOperand *operand, const HkNest *outer);
 void hk_f_emit_nest(HkLowering *lowering, const HkNest *nest, HkList body);
-/* As if every element were read before any is stored. `mask` and `outer` may be NULL. */
+/* As if every element were read before any is stored. `mask` and `outer` may be nullptr. */
 void hk_f_assign_all(HkLowering *lowering, const HkOperand *target, const HkOperand *value,
                      const HkOperand *mask, const HkNest *outer);
 HkOperand hk_f_stored(HkLowering *lowering, const HkOperand *value);

@@ -30,12 +30,12 @@ HkProcedure *hk_f_procedure(HkLowering *lowering, HkPart *part)
     if (!is_shared)
         g_ptr_array_add(lowering->own, declarations);
     HkFunction *function = is_module
-                               ? NULL
+                               ? nullptr
                                : HK_MAKE(lowering->arena, HkFunction, .name = part->name, .at = part->at,
                                          .last_line = part->last_line, .is_fortran = true);
-    HkNamespace *host = part->parent ? hk_f_procedure(lowering, part->parent)->names : NULL;
+    HkNamespace *host = part->parent ? hk_f_procedure(lowering, part->parent)->names : nullptr;
     HkPart *ancestor =
-        part->ancestor ? hk_f_find_part(lowering->library, part->source, part->ancestor, true) : NULL;
+        part->ancestor ? hk_f_find_part(lowering->library, part->source, part->ancestor, true) : nullptr;
     host = ancestor && !ancestor->ancestor ? hk_f_procedure(lowering, ancestor)->names : host;
     HkNamespace *names =
         HK_MAKE(lowering->arena, HkNamespace, part, declarations, host, function, hk_f_table(lowering));
@@ -85,22 +85,22 @@ static HkEntity *standard_entity(HkLowering *lowering, const char *name)
         if (strstr(kinds[kind], word))
             return HK_MAKE(lowering->arena, HkEntity, HK_ENTITY_VALUE, name, .type = hk_type_int(4, false),
                            .value.expr = hk_f_int(lowering, (int64_t)kind));
-    return NULL;
+    return nullptr;
 }
 
 static HkNamespace *module_of(HkLowering *lowering, const HkNamespace *names, const HkSyntax *use)
 {
     HkPart *part = hk_f_find_part(lowering->library, names->part->source, use->parts->text, true);
-    HkNamespace *module = part ? hk_f_procedure(lowering, part)->names : NULL;
-    return module && module->declarations->tree ? module : NULL;
+    HkNamespace *module = part ? hk_f_procedure(lowering, part)->names : nullptr;
+    return module && module->declarations->tree ? module : nullptr;
 }
 
-/* What the module calls the name that a USE makes known as `name`, or NULL. */
+/* What the module calls the name that a USE makes known as `name`, or nullptr. */
 static const char *imported_name(const HkSyntax *use, const char *name, bool *is_listed)
 {
     g_assert(name);
     const HkSyntax *only = hk_f_part(use, HK_F_ONLY);
-    bool is_hidden = only != NULL;
+    bool is_hidden = only != nullptr;
     HK_EACH_PART (item, only ? only : use) {
         bool renames = item->kind == HK_F_RENAME && item->count == 2;
         *is_listed = (renames || (only && item->kind == HK_F_NAME)) &&
@@ -109,7 +109,7 @@ static const char *imported_name(const HkSyntax *use, const char *name, bool *is
             return renames ? item->parts[1].text : name;
         is_hidden |= renames && strcmp(item->parts[1].text, name) == 0;
     }
-    return is_hidden ? NULL : name;
+    return is_hidden ? nullptr : name;
 }
 
 bool hk_f_exports(const HkNamespace *module, const char *name)
@@ -124,21 +124,21 @@ static HkEntity *imported(HkLowering *lowering, const HkNamespace *names, const 
     HK_EACH (const HkSyntax, use, names->declarations->uses) {
         bool is_listed = false;
         const char *theirs = imported_name(use, name, &is_listed);
-        HkNamespace *module = theirs ? module_of(lowering, names, use) : NULL;
+        HkNamespace *module = theirs ? module_of(lowering, names, use) : nullptr;
         HkEntity *entity =
-            module && hk_f_exports(module, theirs) ? hk_f_lookup(lowering, module, theirs) : NULL;
+            module && hk_f_exports(module, theirs) ? hk_f_lookup(lowering, module, theirs) : nullptr;
         if (theirs && !module && is_standard_module(use->parts->text))
             entity = standard_entity(lowering, theirs);
         if (entity || is_listed)
             return entity ? entity : HK_MAKE(lowering->arena, HkEntity, HK_ENTITY_UNSEEN, theirs);
     }
-    return NULL;
+    return nullptr;
 }
 
 static HkEntity *find(HkLowering *lowering, HkNamespace *names, const char *name)
 {
     const HkDeclared *declared =
-        names->declarations ? g_hash_table_lookup(names->declarations->names, name) : NULL;
+        names->declarations ? g_hash_table_lookup(names->declarations->names, name) : nullptr;
     bool is_other = declared && (declared->procedure || declared->group || declared->definition);
     bool is_own =
         is_other || (declared && (declared->type || declared->shape ||
@@ -146,7 +146,7 @@ static HkEntity *find(HkLowering *lowering, HkNamespace *names, const char *name
     if (is_own)
         return HK_MAKE(lowering->arena, HkEntity, is_other ? HK_ENTITY_OTHER : HK_ENTITY_DECLARED,
                        declared->name, declared, names);
-    HkEntity *entity = names->declarations ? imported(lowering, names, name) : NULL;
+    HkEntity *entity = names->declarations ? imported(lowering, names, name) : nullptr;
     return entity || !names->host ? entity : hk_f_lookup(lowering, names->host, name);
 }
 
@@ -161,7 +161,7 @@ HkEntity *hk_f_lookup(HkLowering *lowering, HkNamespace *names, const char *name
         if (entity)
             g_hash_table_insert(names->entities, (char *)name, entity);
     }
-    return entity == &absent ? NULL : entity;
+    return entity == &absent ? nullptr : entity;
 }
 
 bool hk_f_lacks_declarations(HkLowering *lowering, HkNamespace *names)

@@ -24,11 +24,11 @@ static void add_module(Search *search, const HkSource *from, const char *name)
 static void add_needs(Search *search, const HkSource *source)
 {
     HK_EACH (const HkPart, part, source->parts) {
-        g_autoptr(GMatchInfo) match = NULL;
+        g_autoptr(GMatchInfo) match = nullptr;
         if (part->ancestor)
             add_module(search, source, part->ancestor);
         for (g_regex_match(search->use, part->text->str, 0, &match); g_match_info_matches(match);
-             g_match_info_next(match, NULL)) {
+             g_match_info_next(match, nullptr)) {
             g_autofree char *name = g_match_info_fetch(match, 1);
             add_module(search, source, name);
         }
@@ -37,10 +37,10 @@ static void add_needs(Search *search, const HkSource *source)
 
 GStrv hk_fortran_needed_files(HkFortranLibrary *library, const char *path)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     g_autoptr(GRegex) use = g_regex_new("^ *use +(?:, *non_intrinsic *)?(?::: *)?([a-z0-9_$]+)",
-                                        G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+                                        G_REGEX_RAW | G_REGEX_MULTILINE, 0, nullptr);
     HkSource *source = hk_f_source_of(library, path);
     g_hash_table_add(seen, source);
     add_needs(&(Search){library, seen, paths, use}, source);

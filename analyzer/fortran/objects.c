@@ -32,19 +32,19 @@ static void read_shape(HkLowering *lowering, HkEntity *object, const HkSyntax *s
 {
     object->rank = MIN(shape->count, HK_MOST_RANK);
     for (int d = 0; d < object->rank; d++) {
-        const HkSyntax *bounds[3] = {NULL, &shape->parts[d], NULL};
+        const HkSyntax *bounds[3] = {nullptr, &shape->parts[d], nullptr};
         if (bounds[1]->kind == HK_F_RANGE)
             hk_f_range_parts(&shape->parts[d], bounds);
         object->is_deferred |= !bounds[1];
-        object->lowers[d] = bounds[0] ? hk_f_integer(lowering, bounds[0]) : NULL;
+        object->lowers[d] = bounds[0] ? hk_f_integer(lowering, bounds[0]) : nullptr;
         if (bounds[1] && bounds[1]->kind == HK_F_STAR)
             object->extents[d] = hk_f_unknown(lowering, &hk_type_index).expr;
         else if (bounds[1])
             object->extents[d] =
-                hk_f_trip_count(lowering, object->lowers[d], hk_f_integer(lowering, bounds[1]), NULL);
+                hk_f_trip_count(lowering, object->lowers[d], hk_f_integer(lowering, bounds[1]), nullptr);
     }
     for (int d = 0; object->is_deferred && d < object->rank; d++)
-        object->extents[d] = NULL;
+        object->extents[d] = nullptr;
 }
 
 static const HkType *declared_type(HkLowering *lowering, const HkDeclared *declared)
@@ -89,7 +89,7 @@ static void fix_bounds(HkLowering *lowering, HkEntity *object, const HkList *stm
 void hk_f_describe(HkLowering *lowering, HkEntity *object)
 {
     const HkDeclared *declared = object->declared;
-    HkList *out = lowering->out, stmts = {0};
+    HkList *out = lowering->out, stmts = {};
     lowering->out = &stmts;
     object->type = declared_type(lowering, declared);
     if (declared->shape)
@@ -111,8 +111,8 @@ static HkVar *new_variable(HkLowering *lowering, const HkEntity *object, const c
 {
     const HkNamespace *home = object->home;
     bool is_in_block = home && home->host && home->function == home->host->function;
-    return HK_MAKE(lowering->arena, HkVar, name, type, storage, home ? home->function : NULL,
-                   is_in_block ? lowering->in_loop : NULL,
+    return HK_MAKE(lowering->arena, HkVar, name, type, storage, home ? home->function : nullptr,
+                   is_in_block ? lowering->in_loop : nullptr,
                    .is_shared =
                        home && !is_in_block && home->part->children.count > 0 && storage < HK_STORAGE_STATIC);
 }
@@ -122,7 +122,7 @@ HkDeclaration *hk_f_declaration(HkLowering *lowering, const HkEntity *object)
     unsigned attributes = object->declared->attributes;
     const HkPart *part = object->home->part;
     HkDeclaration *declaration =
-        HK_MAKE(lowering->arena, HkDeclaration, .module = part->kind <= HK_PART_MODULE ? part->name : NULL,
+        HK_MAKE(lowering->arena, HkDeclaration, .module = part->kind <= HK_PART_MODULE ? part->name : nullptr,
                 .element = object->type, .rank = object->rank, .presence = object->presence,
                 .is_deferred = object->is_deferred, .is_allocatable = attributes & HK_IS_ALLOCATABLE,
                 .is_pointer = attributes & HK_IS_POINTER, .is_private = attributes & HK_IS_PRIVATE,
@@ -159,7 +159,7 @@ HkOperand hk_f_new_array(HkLowering *lowering, const HkType *type, int rank, con
     for (int d = 0; d < rank; d++)
         array->extents[d] = hk_f_saved(lowering, extents[d]);
     array->var = (HkVar *)hk_f_local(lowering, hk_f_storage_type(lowering, array), array->name)->var;
-    return hk_f_whole(lowering, array, NULL);
+    return hk_f_whole(lowering, array, nullptr);
 }
 
 /* A constant that rests on a guess is no constant; an integer still stands for its formula. */
@@ -171,7 +171,7 @@ static void make_constant(HkLowering *lowering, HkEntity *entity)
     const HkEntity *previous =
         declared->previous && !declared->value
             ? hk_f_resolve(lowering, hk_f_lookup(lowering, entity->home, declared->previous->name))
-            : NULL;
+            : nullptr;
     if (previous && previous->kind == HK_ENTITY_VALUE)
         value = hk_f_int_op(lowering, HK_OP_ADD, previous->value.expr, hk_f_int(lowering, 1));
     HK_EACH (const HkStmt, stmt, *lowering->out)
@@ -192,9 +192,9 @@ static void fill_table(HkLowering *lowering, HkEntity *table)
     if (!items || items->kind != HK_F_ARRAY || table->rank != 1 || items->count > MOST_INITIALISED_ELEMENTS ||
         !hk_type_is_number(table->type))
         return;
-    HkList stmts = {0};
+    HkList stmts = {};
     HK_EACH_PART (item, items) {
-        HkOperand value = item->kind == HK_F_TYPE ? (HkOperand){0} : hk_f_operand(lowering, item);
+        HkOperand value = item->kind == HK_F_TYPE ? (HkOperand){} : hk_f_operand(lowering, item);
         if (!value.expr)
             continue;
         if (!value.expr->is_constant || !hk_type_is_number(value.expr->type))
@@ -245,10 +245,10 @@ static const HkDeclaration *variable_declaration(HkLowering *lowering, const HkE
     int64_t offset = is_common ? common_offset(lowering, object) : 0;
     if (declared->attributes & HK_IS_PARAMETER || offset < 0 || (is_common && object->is_indirect) ||
         !(is_in_module || is_common || declared->attributes & HK_IS_DUMMY))
-        return NULL;
+        return nullptr;
     HkDeclaration *declaration = hk_f_declaration(lowering, object);
     declaration->common =
-        is_common ? declared->common + 1 : NULL; /* less the letter that names a blank one */
+        is_common ? declared->common + 1 : nullptr; /* less the letter that names a blank one */
     declaration->common_offset_bytes = offset;
     declaration->is_private = is_in_module && !hk_f_exports(object->home, object->name);
     return declaration;
@@ -284,7 +284,7 @@ HkEntity *hk_f_resolve(HkLowering *lowering, HkEntity *entity)
     if (lowering->depth == DEEPEST_DECLARATION)
         return entity;
     HkLowering outer = *lowering;
-    HkList stmts = {0};
+    HkList stmts = {};
     lowering->depth++;
     lowering->names = entity->home;
     lowering->out = &stmts;

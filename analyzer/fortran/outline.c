@@ -85,11 +85,11 @@ static const char *skip_prefix(const char *text)
 
 static bool open_procedure(Outline *outline, const char *text)
 {
-    const char *type = NULL, *name;
+    const char *type = nullptr, *name;
     bool is_elemental = false;
     for (const char *next; (next = skip_prefix(text)); text = next) {
         type = hk_f_skip_type(text) ? text : type;
-        is_elemental |= hk_f_after(text, "elemental") != NULL;
+        is_elemental |= hk_f_after(text, "elemental") != nullptr;
     }
     bool is_function = (name = hk_f_after(text, "function")) && strchr(name, '(');
     if (!is_function &&
@@ -118,7 +118,7 @@ static bool open_unit(Outline *outline, const char *text)
         open_part(outline, HK_PART_MODULE, name_at(outline, rest));
     else if ((rest = hk_f_after(text, "program")))
         open_part(outline, HK_PART_PROGRAM, name_at(outline, rest));
-    return rest != NULL;
+    return rest != nullptr;
 }
 
 static bool ends_part(const char *text)
@@ -137,7 +137,7 @@ static void read_in_interface(Outline *outline, Level *level, const char *text)
     const char *names = hk_f_after(text, "moduleprocedure");
     names = names ? names : hk_f_after(text, "procedure");
     if (hk_f_after(text, "endinterface")) {
-        level->in_interface = false, level->generic = NULL;
+        level->in_interface = false, level->generic = nullptr;
     } else if (!names) {
         open_procedure(outline, text);
     } else if (level->generic) {
@@ -173,7 +173,7 @@ static bool read_structure(Outline *outline, const char *text)
         level->in_type = true;
     level->in_type &= !hk_f_after(text, "endtype");
     if (level->in_type)
-        return hk_f_after(text, "private") != NULL;
+        return hk_f_after(text, "private") != nullptr;
     if (strcmp(text, "contains") == 0)
         return level->has_contains = true;
     return level->has_contains && open_procedure(outline, text);

@@ -67,7 +67,7 @@ typedef struct {
 static void relate_subscripts(const HkNest *nest, const HkExpr *stored, const HkExpr *read,
                               Relation *relation)
 {
-    Linear gap = {0};
+    Linear gap = {};
     add_terms(&gap, read, 1);
     int direction = 0;
     for (int i = 0; i < gap.count; i++)
@@ -98,7 +98,7 @@ static bool relate(const HkNest *nest, const HkExpr *stored, const HkExpr *read,
 
 unsigned hk_f_safe_orders(const HkNest *nest, const HkExpr *target, const HkExpr *read)
 {
-    Relation relation = {0};
+    Relation relation = {};
     unsigned orders = HK_EITHER_WAY;
     if (hk_expr_is_place(read) && relate(nest, target, read, &relation) && !relation.is_apart)
         orders = relation.is_irregular ? 0
@@ -131,10 +131,10 @@ typedef struct {
 static const HkExpr *save_if_still(HkLowering *lowering, const HkExpr *part, const void *data)
 {
     const Store *store = data;
-    Relation relation = {0};
+    Relation relation = {};
     bool is_at_risk =
         hk_expr_is_place(part) && relate(store->nest, store->target, part, &relation) && !relation.is_apart;
-    return is_at_risk && !moves(store->nest, part) ? hk_f_saved(lowering, part) : NULL;
+    return is_at_risk && !moves(store->nest, part) ? hk_f_saved(lowering, part) : nullptr;
 }
 
 const HkExpr *hk_f_read_ahead(HkLowering *lowering, const HkNest *nest, const HkExpr *target,

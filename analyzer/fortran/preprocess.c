@@ -8,7 +8,7 @@ enum { DEEPEST_EXPANSION = 64, LONGEST_LINE = 1 << 20, DEEPEST_CONDITION = 256 }
 
 typedef struct {
     char *text;
-    GStrv parameters; /* NULL unless it takes arguments */
+    GStrv parameters; /* nullptr unless it takes arguments */
     bool is_expanding;
 } Macro;
 
@@ -32,7 +32,7 @@ static const char *skip_blanks(const char *text)
     return text + strspn(text, " \t");
 }
 
-/* The arguments in the brackets at *text, which moves past them. NULL if they do not close. */
+/* The arguments in the brackets at *text, which moves past them. nullptr if they do not close. */
 static GStrv split_arguments(const char **text)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
@@ -54,7 +54,7 @@ static GStrv split_arguments(const char **text)
             return g_strv_builder_end(arguments);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void define(HkMacros *macros, const char *text)
@@ -62,7 +62,7 @@ static void define(HkMacros *macros, const char *text)
     const char *end = hk_f_skip_name(text), *rest = end;
     Macro *macro = g_new0(Macro, 1);
     macros->has_own |= !hk_f_after(text, "__");
-    macro->parameters = *end == '(' ? split_arguments(&rest) : NULL;
+    macro->parameters = *end == '(' ? split_arguments(&rest) : nullptr;
     macro->text = g_strstrip(g_strdup(rest + (*rest == '=')));
     g_hash_table_replace(macros->defined, g_strndup(text, (size_t)(end - text)), macro);
 }
@@ -71,7 +71,7 @@ HkMacros *hk_f_macros_new(const HkDialect *dialect, bool takes_flags)
 {
     HkMacros *macros = g_new0(HkMacros, 1);
     macros->defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_macro);
-    macros->open = g_string_new(NULL);
+    macros->open = g_string_new(nullptr);
     if (takes_flags)
         define(macros, "__FILE__=''"), define(macros, "__LINE__=0");
     for (guint i = 0; takes_flags && i < dialect->macros->len; i++)
@@ -101,10 +101,10 @@ static Macro *macro_named(const HkMacros *macros, const char *from, const char *
 /* The macro's text with its arguments put in, and with what `##` joins joined. */
 static char *instantiate(const Macro *macro, GStrv arguments)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (const char *c = macro->text, *end; *c; c = end) {
         end = hk_f_is_name_char(*c) ? hk_f_skip_name(c) : c + 1;
-        const char *argument = NULL;
+        const char *argument = nullptr;
         for (int i = 0; arguments && arguments[i] && macro->parameters[i]; i++)
             if (hk_f_after(c, macro->parameters[i]) == end)
                 argument = arguments[i];
@@ -125,7 +125,7 @@ static void expand(HkMacros *macros, GString *out, const char *text, int depth);
 static void expand_macro(HkMacros *macros, GString *out, Macro *macro, GStrv arguments, int depth)
 {
     for (GStrv argument = arguments; argument && *argument; argument++) {
-        GString *expanded = g_string_new(NULL);
+        GString *expanded = g_string_new(nullptr);
         expand(macros, expanded, *argument, depth + 1);
         g_free(*argument);
         *argument = g_string_free(expanded, FALSE);
@@ -139,15 +139,16 @@ static void expand_macro(HkMacros *macros, GString *out, Macro *macro, GStrv arg
 static void expand(HkMacros *macros, GString *out, const char *text, int depth)
 {
     for (const char *c = text, *end; *c && macros->budget > 0; c = end) {
-        const char *closing = *c == '\'' || *c == '"' ? strchr(c + 1, *c) : NULL;
+        const char *closing = *c == '\'' || *c == '"' ? strchr(c + 1, *c) : nullptr;
         end = closing                                  ? closing + 1
               : *c == '!' && c[1] != '=' && depth == 0 ? c + strlen(c)
               : hk_f_is_name_char(*c)                  ? hk_f_skip_name(c)
                                                        : c + 1;
         Macro *macro =
-            hk_f_is_name_char(*c) && depth < DEEPEST_EXPANSION ? macro_named(macros, c, end) : NULL;
+            hk_f_is_name_char(*c) && depth < DEEPEST_EXPANSION ? macro_named(macros, c, end) : nullptr;
         const char *rest = skip_blanks(end);
-        g_auto(GStrv) arguments = macro && macro->parameters && *rest == '(' ? split_arguments(&rest) : NULL;
+        g_auto(GStrv) arguments =
+            macro && macro->parameters && *rest == '(' ? split_arguments(&rest) : nullptr;
         macros->budget -= (int)MIN(end - c, LONGEST_LINE) * (depth > 0);
         if (macro && !macro->is_expanding && (arguments || !macro->parameters)) {
             expand_macro(macros, out, macro, arguments, depth);
@@ -180,11 +181,11 @@ static int64_t evaluate_name(HkMacros *macros, const char **text, int depth)
         name = skip_blanks(name + is_bracketed);
         *text = skip_blanks(hk_f_skip_name(name));
         *text += is_bracketed && **text == ')';
-        return macro_named(macros, name, hk_f_skip_name(name)) != NULL;
+        return macro_named(macros, name, hk_f_skip_name(name)) != nullptr;
     }
     const Macro *macro = macro_named(macros, name, *text);
     return macro ? evaluate(macros, &(const char *){macro->text}, 0, depth + 1)
-                 : g_ascii_strtoll(name, NULL, 0);
+                 : g_ascii_strtoll(name, nullptr, 0);
 }
 
 static int64_t evaluate_operand(HkMacros *macros, const char **text, int depth)
@@ -231,7 +232,7 @@ static bool holds(HkMacros *macros, const char *word, const char *rest)
     macros->budget = LONGEST_LINE;
     if (!g_str_has_suffix(word, "def"))
         return evaluate(macros, &rest, 0, 0) != 0;
-    return (macro_named(macros, rest, hk_f_skip_name(rest)) == NULL) == g_str_has_suffix(word, "ndef");
+    return (macro_named(macros, rest, hk_f_skip_name(rest)) == nullptr) == g_str_has_suffix(word, "ndef");
 }
 
 bool hk_f_macros_skip_line(const HkMacros *macros)
@@ -277,5 +278,5 @@ char *hk_f_macros_obey(HkMacros *macros, const char *directive)
         rest = macro && *macro->text ? macro->text : rest;
         return g_strndup(rest + 1, strcspn(rest + 1, "\">"));
     }
-    return NULL;
+    return nullptr;
 }

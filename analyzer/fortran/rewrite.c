@@ -26,7 +26,7 @@ static void write_words(const HkWriter *writer, const char *words, const char *r
 {
     g_string_append(writer->part->text, words);
     if (rest)
-        hk_f_write_text(writer, rest, NULL);
+        hk_f_write_text(writer, rest, nullptr);
 }
 
 static void write_action(const HkWriter *writer, const char *text);
@@ -35,12 +35,12 @@ static void write_action(const HkWriter *writer, const char *text);
 static void write_guarded(const HkWriter *writer, const char *words, const char *rest)
 {
     const char *end = hk_f_skip_brackets(rest - 1);
-    write_words(writer, words, NULL);
+    write_words(writer, words, nullptr);
     hk_f_write_text(writer, rest, end);
     if (strcmp(end, "then") == 0 || g_ascii_isdigit(*end) || !*end)
         write_words(writer, "", end);
     else if (hk_f_after(end, "then") && *words == 'e')
-        write_words(writer, "then", NULL);
+        write_words(writer, "then", nullptr);
     else
         write_action(writer, end);
 }
@@ -48,7 +48,7 @@ static void write_guarded(const HkWriter *writer, const char *words, const char 
 /* The name of a construct, which may follow, is dropped. */
 static void write_bracketed(const HkWriter *writer, const char *words, const char *rest)
 {
-    write_words(writer, words, NULL);
+    write_words(writer, words, nullptr);
     if (*rest == '(')
         hk_f_write_text(writer, rest, hk_f_skip_brackets(rest));
 }
@@ -56,7 +56,7 @@ static void write_bracketed(const HkWriter *writer, const char *words, const cha
 static void write_alone(const HkWriter *writer, const char *words, const char *rest)
 {
     (void)rest;
-    write_words(writer, words, NULL);
+    write_words(writer, words, nullptr);
 }
 
 /* All that matters of a transfer is which variables it reads or sets. */
@@ -151,9 +151,9 @@ static void write_pointer(const HkWriter *writer, const char *words, const char 
 {
     for (const char *comma; *rest == '(' && (comma = strchr(rest, ',')); rest += *rest == ',') {
         rest = hk_f_skip_brackets(rest);
-        write_words(writer, words, NULL);
+        write_words(writer, words, nullptr);
         hk_f_write_text(writer, comma + 1, MAX(rest - 1, comma + 1));
-        write_words(writer, "\n", NULL);
+        write_words(writer, "\n", nullptr);
     }
     if (*rest)
         write_words(writer, words, rest);
@@ -251,13 +251,13 @@ static void take_declared(const HkWriter *writer, const char *label, const char 
 static void write_declaration(const HkWriter *writer, const char *text, const char *names)
 {
     const char *rest = hk_f_after(text, "double");
-    write_words(writer, rest ? "double " : "", NULL);
+    write_words(writer, rest ? "double " : "", nullptr);
     hk_f_write_text(writer, rest ? rest : text, names);
     if (hk_f_find_outside(names, "::")) {
         write_words(writer, "", names);
         return;
     }
-    write_words(writer, "::", NULL);
+    write_words(writer, "::", nullptr);
     names += *names == ',';
     split_at_slashes(writer, names, take_declared);
     if (hk_f_find_outside(names, "/"))
@@ -266,7 +266,7 @@ static void write_declaration(const HkWriter *writer, const char *text, const ch
 
 static void write_action(const HkWriter *writer, const char *text)
 {
-    const char *rest = NULL;
+    const char *rest = nullptr;
     if (hk_f_is_assignment(text)) {
         write_words(writer, "", text);
         return;
@@ -315,5 +315,5 @@ void hk_f_write_statement(const HkWriter *writer)
         hk_f_write_label(writer);
     for (GArray *open = writer->open_labels;
          statement->label && open->len > 0 && g_array_index(open, int, open->len - 1) == statement->label;)
-        write_end_do(writer, "end do\n", NULL);
+        write_end_do(writer, "end do\n", nullptr);
 }

@@ -19,7 +19,7 @@ const char *hk_f_after(const char *text, const char *keyword)
 {
     while (*keyword && *text == *keyword)
         text++, keyword++;
-    return *keyword ? NULL : text;
+    return *keyword ? nullptr : text;
 }
 
 static int nesting(char c)
@@ -40,7 +40,7 @@ const char *hk_f_find_outside(const char *text, const char *what)
     for (; *text; text = hk_f_skip_brackets(text))
         if (hk_f_after(text, what))
             return text;
-    return NULL;
+    return nullptr;
 }
 
 const char *hk_f_skip_type(const char *text)
@@ -55,7 +55,7 @@ const char *hk_f_skip_type(const char *text)
         rest += (*rest == '*') - (rest[-1] == '(');
         return *rest == '(' ? hk_f_skip_brackets(rest) : rest + strspn(rest, "0123456789");
     }
-    return NULL;
+    return nullptr;
 }
 
 /* `do10i=1.5` is an assignment, and `do10i=1,5` is not. */
@@ -69,7 +69,7 @@ bool hk_f_is_assignment(const char *text)
 
 HkList hk_f_names_in(HkArena *arena, const char *text, const char *end)
 {
-    HkList names = {0};
+    HkList names = {};
     for (const char *c = text, *next; c < end; c = next) {
         next = MAX(hk_f_skip_name(c), c + 1);
         if (g_ascii_isalpha(*c) && *next != '=' && (c == text || (c[-1] != '%' && c[-1] != '.')))

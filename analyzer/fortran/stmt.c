@@ -8,7 +8,7 @@ enum { DEEPEST_CONSTRUCT = 2000 };
 struct HkConstruct {
     HkConstruct *outer;
     const HkSyntax *title;
-    const HkLabel *on_exit, *on_cycle; /* the second is NULL unless it is a loop */
+    const HkLabel *on_exit, *on_cycle; /* the second is nullptr unless it is a loop */
     int depth;
 };
 
@@ -21,7 +21,7 @@ static void emit_label(HkLowering *lowering, HkStmtKind kind, const HkLabel *lab
 
 static const HkLabel *numbered_label(HkLowering *lowering, const HkSyntax *node)
 {
-    const char *name = hk_arena_printf(lowering->arena, "%d", (int)g_ascii_strtoll(node->text, NULL, 10));
+    const char *name = hk_arena_printf(lowering->arena, "%d", (int)g_ascii_strtoll(node->text, nullptr, 10));
     HkLabel *label = g_hash_table_lookup(lowering->labels, name);
     if (!label)
         g_hash_table_insert(lowering->labels, (char *)name, label = HK_MAKE(lowering->arena, HkLabel, name));
@@ -31,7 +31,7 @@ static const HkLabel *numbered_label(HkLowering *lowering, const HkSyntax *node)
 /* The statements among a construct's parts; its heading and its other clauses are passed over. */
 static HkList statements_of(HkLowering *lowering, const HkSyntax *construct)
 {
-    HkList stmts = {0}, *out = lowering->out;
+    HkList stmts = {}, *out = lowering->out;
     lowering->out = &stmts;
     HK_EACH_PART (part, construct)
         if (part->kind != HK_F_IF || !hk_f_starts(part, "else"))
@@ -45,7 +45,7 @@ static void lower_if(HkLowering *lowering, const HkSyntax *clause, const HkSynta
 {
     g_assert(later);
     const HkExpr *condition = hk_f_operand(lowering, hk_f_part(clause, HK_F_BRACKETS)).expr;
-    HkList body = statements_of(lowering, clause), otherwise = {0}, *out = lowering->out;
+    HkList body = statements_of(lowering, clause), otherwise = {}, *out = lowering->out;
     while (later < end &&
            !(hk_f_starts(later, "else") && (later->kind == HK_F_IF || later->kind == HK_F_ELSE)))
         later++;
@@ -61,16 +61,16 @@ static void lower_if(HkLowering *lowering, const HkSyntax *clause, const HkSynta
 
 static const HkExpr *matches(HkLowering *lowering, const HkExpr *selector, const HkSyntax *values)
 {
-    const HkExpr *any = NULL;
+    const HkExpr *any = nullptr;
     HK_EACH_PART (value, values) {
-        const HkSyntax *ends[3] = {value, NULL, NULL};
+        const HkSyntax *ends[3] = {value, nullptr, nullptr};
         if (value->kind == HK_F_RANGE)
             hk_f_range_parts(value, ends);
         const HkExpr *low = ends[0] ? hk_f_int_op(lowering, value->kind == HK_F_RANGE ? HK_OP_LE : HK_OP_EQ,
                                                   hk_f_integer(lowering, ends[0]), selector)
-                                    : NULL;
+                                    : nullptr;
         const HkExpr *high =
-            ends[1] ? hk_f_int_op(lowering, HK_OP_LE, selector, hk_f_integer(lowering, ends[1])) : NULL;
+            ends[1] ? hk_f_int_op(lowering, HK_OP_LE, selector, hk_f_integer(lowering, ends[1])) : nullptr;
         const HkExpr *own = low && high ? hk_f_int_op(lowering, HK_OP_AND, low, high) : low ? low : high;
         any = any && own ? hk_f_int_op(lowering, HK_OP_OR, any, own) : own;
     }
@@ -105,12 +105,12 @@ static void lower_select(HkLowering *lowering, const HkSyntax *node)
 {
     const HkSyntax *selector = hk_f_part(node, HK_F_BRACKETS);
     bool is_by_value = selector->parts->kind != HK_F_POINT;
-    const HkExpr *value = is_by_value ? hk_f_operand(lowering, selector).expr : NULL;
-    value = value && value->type->kind == HK_TYPE_INT ? hk_f_saved(lowering, value) : NULL;
-    HkNamespace *names = hk_f_enter(lowering, NULL);
+    const HkExpr *value = is_by_value ? hk_f_operand(lowering, selector).expr : nullptr;
+    value = value && value->type->kind == HK_TYPE_INT ? hk_f_saved(lowering, value) : nullptr;
+    HkNamespace *names = hk_f_enter(lowering, nullptr);
     bind_associations(lowering, selector);
-    HkList chain = {0}, *out = lowering->out;
-    const HkSyntax *fallback = NULL;
+    HkList chain = {}, *out = lowering->out;
+    const HkSyntax *fallback = nullptr;
     HK_EACH_PART (clause, node)
         fallback = clause->kind == HK_F_CASE && hk_f_starts(clause, "case default") ? clause : fallback;
     chain = fallback ? statements_of(lowering, fallback) : chain;
@@ -118,7 +118,7 @@ static void lower_select(HkLowering *lowering, const HkSyntax *node)
         if (clause->kind != HK_F_CASE || clause == fallback)
             continue;
         const HkSyntax *values = hk_f_part(clause, HK_F_VALUES);
-        HkList body = statements_of(lowering, clause), own = {0};
+        HkList body = statements_of(lowering, clause), own = {};
         lowering->out = &own;
         const HkExpr *condition =
             value && values ? matches(lowering, value, values) : hk_f_unknown(lowering, &hk_type_bool).expr;
@@ -158,10 +158,10 @@ void hk_f_counted_loop(HkLowering *lowering, const HkSyntax *control, HkFill fil
                  *one = hk_f_int(lowering, 1);
     lowering->at = control->origin->at;
     if (!hk_type_is_number(variable.expr->type) || variable.rank > 0)
-        variable = hk_f_scalar(hk_f_local(lowering, &hk_type_index, NULL));
+        variable = hk_f_scalar(hk_f_local(lowering, &hk_type_index, nullptr));
     const HkExpr *counter = step->kind == HK_EXPR_INT && variable.expr->type->kind == HK_TYPE_INT
-                                ? NULL
-                                : hk_f_local(lowering, &hk_type_index, NULL);
+                                ? nullptr
+                                : hk_f_local(lowering, &hk_type_index, nullptr);
     hk_f_assign(lowering, variable.expr, from);
     if (counter)
         hk_f_assign(lowering, counter, one);
@@ -208,10 +208,10 @@ static void fill_concurrent(HkLowering *lowering, const void *data)
         return;
     }
     if (mask && mask->count > 0) {
-        HkList skip = {0};
+        HkList skip = {};
         hk_stmt_add(lowering->arena, &skip, HK_STMT_JUMP, lowering->at)->label =
             lowering->construct->on_cycle;
-        hk_f_branch(lowering, hk_f_operand(lowering, mask->parts).expr, (HkList){0}, skip);
+        hk_f_branch(lowering, hk_f_operand(lowering, mask->parts).expr, (HkList){}, skip);
     }
     fill_body(lowering, rest.loop);
 }
@@ -219,12 +219,12 @@ static void fill_concurrent(HkLowering *lowering, const void *data)
 static void lower_do(HkLowering *lowering, const HkSyntax *node)
 {
     const HkSyntax *heading = hk_f_part(node, HK_F_HEADING),
-                   *control = heading->count ? heading->parts : NULL;
+                   *control = heading->count ? heading->parts : nullptr;
     lowering->construct->on_cycle = HK_NEW(lowering->arena, HkLabel);
     if (control && control->kind == HK_F_CONTROL) {
         hk_f_counted_loop(lowering, control, fill_body, node);
     } else if (control && control->kind == HK_F_CONCURRENT) {
-        HkNamespace *names = hk_f_enter(lowering, NULL);
+        HkNamespace *names = hk_f_enter(lowering, nullptr);
         fill_concurrent(lowering, &(Concurrent){node, control->parts,
                                                 hk_f_order_triplets(lowering, control->parts, node)});
         lowering->names = names->host;
@@ -234,7 +234,7 @@ static void lower_do(HkLowering *lowering, const HkSyntax *node)
         lowering->out = &loop->test;
         loop->value = control && control->count
                           ? hk_f_truth(lowering, hk_f_operand(lowering, control->parts).expr)
-                          : NULL;
+                          : nullptr;
         lowering->out = out;
         fill_loop(lowering, loop, fill_body, node);
     }
@@ -249,7 +249,7 @@ static void lower_do(HkLowering *lowering, const HkSyntax *node)
 static void lower_block(HkLowering *lowering, const HkSyntax *node)
 {
     const HkSyntax *associations = hk_f_part(node, HK_F_HEADING);
-    HkNamespace *names = hk_f_enter(lowering, associations ? NULL : hk_f_declarations_within(node));
+    HkNamespace *names = hk_f_enter(lowering, associations ? nullptr : hk_f_declarations_within(node));
     if (associations)
         bind_associations(lowering, associations);
     for (int i = 0; !associations && i < names->declarations->order.count; i++)
@@ -263,7 +263,7 @@ static void lower_block(HkLowering *lowering, const HkSyntax *node)
 static void lower_construct(HkLowering *lowering, const HkSyntax *node)
 {
     HkConstruct construct = {lowering->construct, hk_f_part(node, HK_F_TITLE),
-                             HK_NEW(lowering->arena, HkLabel), NULL,
+                             HK_NEW(lowering->arena, HkLabel), nullptr,
                              lowering->construct ? lowering->construct->depth + 1 : 1};
     lowering->construct = &construct;
     if (construct.depth > DEEPEST_CONSTRUCT)
@@ -283,9 +283,9 @@ static void lower_construct(HkLowering *lowering, const HkSyntax *node)
 
 static void jump_if(HkLowering *lowering, const HkExpr *condition, const HkSyntax *label)
 {
-    HkList jump = {0};
+    HkList jump = {};
     hk_stmt_add(lowering->arena, &jump, HK_STMT_JUMP, lowering->at)->label = numbered_label(lowering, label);
-    hk_f_branch(lowering, condition, jump, (HkList){0});
+    hk_f_branch(lowering, condition, jump, (HkList){});
     lowering->has_goto = true;
 }
 
@@ -318,7 +318,7 @@ static void lower_goto(HkLowering *lowering, const HkSyntax *node)
 /* A construct's title is written as n_NAME: so that it cannot be taken for a keyword. */
 static bool is_titled(const HkConstruct *construct, const char *name)
 {
-    const char *rest = construct->title ? hk_f_after(construct->title->text + strlen("n_"), name) : NULL;
+    const char *rest = construct->title ? hk_f_after(construct->title->text + strlen("n_"), name) : nullptr;
     return rest && *rest == ':';
 }
 
@@ -328,7 +328,7 @@ static void lower_jump(HkLowering *lowering, const HkSyntax *node)
         const HkConstruct *construct = lowering->construct;
         while (construct && (node->count ? !is_titled(construct, node->parts->text) : !construct->on_cycle))
             construct = construct->outer;
-        const HkLabel *label = !construct           ? NULL
+        const HkLabel *label = !construct           ? nullptr
                                : *node->text == 'e' ? construct->on_exit
                                                     : construct->on_cycle;
         if (label)
@@ -413,13 +413,13 @@ void hk_f_body(HkLowering *lowering, HkProcedure *procedure)
     lowering->on_return = HK_NEW(lowering->arena, HkLabel);
     lowering->has_goto = false;
     for (int d = 0; d < HK_MOST_RANK; d++)
-        lowering->indices[d] = hk_f_local(lowering, &hk_type_index, NULL);
+        lowering->indices[d] = hk_f_local(lowering, &hk_type_index, nullptr);
     hk_f_signature(lowering, procedure);
     HK_EACH_PART (statement, procedure->names->declarations->tree)
         lower_statement(lowering, statement);
     emit_label(lowering, HK_STMT_LABEL, lowering->on_return);
     if (lowering->has_goto)
         hk_function_close_loops(lowering->arena, function);
-    function->loops = (HkList){0};
+    function->loops = (HkList){};
     list_loops(lowering->arena, &function->loops, &function->body);
 }

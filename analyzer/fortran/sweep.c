@@ -46,7 +46,7 @@ void hk_f_emit_nest(HkLowering *lowering, const HkNest *nest, HkList body)
     HkList *out = lowering->out;
     bool writes_out = !lowering->in_loop && is_tiny(nest);
     for (int d = 0; d < nest->rank; d++) {
-        HkList around = {0};
+        HkList around = {};
         lowering->out = &around;
         for (int64_t i = 0; writes_out && i < nest->extents[d]->integer; i++) {
             hk_f_assign(lowering, nest->counters[d],
@@ -65,12 +65,12 @@ void hk_f_emit_nest(HkLowering *lowering, const HkNest *nest, HkList body)
 static void emit_stores(HkLowering *lowering, const HkNest *nest, const HkExpr *target,
                         const HkOperand *value, const HkOperand *mask)
 {
-    HkList *out = lowering->out, stores = {0}, guarded = {0};
+    HkList *out = lowering->out, stores = {}, guarded = {};
     hk_f_append(lowering, lowering->out = &stores, &value->each);
     hk_f_assign(lowering, target, value->expr);
     if (mask) {
         hk_f_append(lowering, lowering->out = &guarded, &mask->each);
-        hk_f_branch(lowering, mask->expr, stores, (HkList){0});
+        hk_f_branch(lowering, mask->expr, stores, (HkList){});
     }
     lowering->out = out;
     hk_f_emit_nest(lowering, nest, mask ? guarded : stores);
@@ -82,7 +82,7 @@ static HkOperand store_apart(HkLowering *lowering, const HkNest *nest, const HkO
 {
     HkOperand array =
         hk_f_new_array(lowering, value->expr->type, MIN(nest->rank, HK_MOST_RANK), nest->extents);
-    const HkExpr *counters[HK_MOST_RANK] = {0};
+    const HkExpr *counters[HK_MOST_RANK] = {};
     for (int d = 0; d < array.rank; d++)
         counters[d] = nest->counters[d];
     array.expr = hk_f_at_indices(lowering, array.expr, counters);
@@ -92,8 +92,8 @@ static HkOperand store_apart(HkLowering *lowering, const HkNest *nest, const HkO
 
 HkOperand hk_f_stored(HkLowering *lowering, const HkOperand *value)
 {
-    HkNest nest = hk_f_nest_over(lowering, value, NULL);
-    return store_apart(lowering, &nest, value, NULL);
+    HkNest nest = hk_f_nest_over(lowering, value, nullptr);
+    return store_apart(lowering, &nest, value, nullptr);
 }
 
 static unsigned safe_orders(const HkNest *nest, const HkExpr *target, const HkOperand *read)
@@ -105,7 +105,7 @@ static unsigned safe_orders(const HkNest *nest, const HkExpr *target, const HkOp
 void hk_f_assign_all(HkLowering *lowering, const HkOperand *target, const HkOperand *value,
                      const HkOperand *mask, const HkNest *outer)
 {
-    HkOperand shape = {0}, source = *value, guard;
+    HkOperand shape = {}, source = *value, guard;
     hk_f_conform(lowering, &shape, target);
     hk_f_conform(lowering, &shape, value);
     HkNest nest = hk_f_nest_over(lowering, &shape, outer);
@@ -115,7 +115,7 @@ void hk_f_assign_all(HkLowering *lowering, const HkOperand *target, const HkOper
                           ? safe_orders(&nest, target->expr, &source) & safe_orders(&nest, target->expr, mask)
                           : HK_EITHER_WAY;
     if (mask && safe_orders(&nest, target->expr, mask) != HK_EITHER_WAY && !orders) {
-        guard = store_apart(lowering, &nest, mask, NULL);
+        guard = store_apart(lowering, &nest, mask, nullptr);
         mask = &guard;
     }
     if (!orders)

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <tree_sitter/api.h>
 
-const TSLanguage *tree_sitter_fortran(void);
+const TSLanguage *tree_sitter_fortran();
 
 enum { DROPPED = 255 };
 
@@ -61,7 +61,7 @@ static void copy(Copier *copier, bool keeps_tokens)
     HkSyntax own = {(HkSyntaxKind)kind,
                     0,
                     (int)(ts_node_end_byte(node) - start),
-                    NULL,
+                    nullptr,
                     copier->part->text->str + start,
                     origin_at(copier, start)};
     guint first = copier->pending->len;
@@ -117,28 +117,28 @@ static TSTree *parse(const HkPart *part, uint32_t *error_offset)
         g_private_set(&own_parser, parser = ts_parser_new());
         ts_parser_set_language(parser, tree_sitter_fortran());
     }
-    TSTree *tree = ts_parser_parse_with_options(parser, NULL,
-                                                (TSInput){part->text, read_text, TSInputEncodingUTF8, NULL},
-                                                (TSParseOptions){error_offset, stop_at_error});
+    TSTree *tree = ts_parser_parse_with_options(
+        parser, nullptr, (TSInput){part->text, read_text, TSInputEncodingUTF8, nullptr},
+        (TSParseOptions){error_offset, stop_at_error});
     ts_parser_reset(parser);
     if (!tree || !ts_node_has_error(ts_tree_root_node(tree)))
         return tree;
     *error_offset = first_error(ts_tree_root_node(tree));
     ts_tree_delete(tree);
-    return NULL;
+    return nullptr;
 }
 
 const HkSyntax *hk_f_parse(HkArena *arena, const HkPart *part, HkPosition *error_at)
 {
     static GOnce kinds = G_ONCE_INIT;
     g_autoptr(GArray) pending = g_array_sized_new(FALSE, FALSE, sizeof(HkSyntax), 64);
-    Copier copier = {arena, part, g_once(&kinds, classify_symbols, NULL), .pending = pending,
+    Copier copier = {arena, part, g_once(&kinds, classify_symbols, nullptr), .pending = pending,
                      .origin = &g_array_index(part->origins, HkOrigin, 0)};
     uint32_t error_offset = 0;
     TSTree *tree = parse(part, &error_offset);
     if (!tree) {
         *error_at = origin_at(&copier, error_offset)->at;
-        return NULL;
+        return nullptr;
     }
     copier.cursor = ts_tree_cursor_new(ts_node_child(ts_tree_root_node(tree), 0));
     copy(&copier, false);
@@ -152,19 +152,19 @@ const HkSyntax *hk_f_part(const HkSyntax *node, HkSyntaxKind kind)
     HK_EACH_PART (part, node)
         if (part->kind == kind)
             return part;
-    return NULL;
+    return nullptr;
 }
 
 bool hk_f_starts(const HkSyntax *node, const char *text)
 {
-    return hk_f_after(node->text, text) != NULL;
+    return hk_f_after(node->text, text) != nullptr;
 }
 
 const char *hk_f_first_name(const HkSyntax *node)
 {
     while (node->kind == HK_F_INDEXED || node->kind == HK_F_MEMBER || node->kind == HK_F_INITIALISED)
         node = node->parts;
-    return node->kind == HK_F_NAME ? node->text : NULL;
+    return node->kind == HK_F_NAME ? node->text : nullptr;
 }
 
 const char *hk_f_last_name(const HkSyntax *node)
@@ -177,7 +177,7 @@ const char *hk_f_last_name(const HkSyntax *node)
 void hk_f_range_parts(const HkSyntax *range, const HkSyntax *parts[3])
 {
     int colons = 0;
-    parts[0] = parts[1] = parts[2] = NULL;
+    parts[0] = parts[1] = parts[2] = nullptr;
     HK_EACH_PART (part, range)
         if (part->kind == HK_F_TOKEN)
             colons += part->length;

@@ -49,15 +49,15 @@ typedef struct HkSyntax {
     for (const HkSyntax *part = (node)->parts; part && part < (node)->parts + (node)->count; part++)
 
 /* syntax.c */
-/* The part's statements; or NULL, with the place of the first error. */
+/* The part's statements; or nullptr, with the place of the first error. */
 const HkSyntax *hk_f_parse(HkArena *arena, const HkPart *part, HkPosition *error_at);
-/* The first part of a kind, or NULL. */
+/* The first part of a kind, or nullptr. */
 const HkSyntax *hk_f_part(const HkSyntax *node, HkSyntaxKind kind);
 bool hk_f_starts(const HkSyntax *node, const char *text);
-/* The name that a designator or a declarator starts with, or its last member; NULL if it is neither. */
+/* The name that a designator or a declarator starts with, or its last member; nullptr if it is neither. */
 const char *hk_f_first_name(const HkSyntax *node);
 const char *hk_f_last_name(const HkSyntax *node);
-/* The start, the end and the step of a range; each may be NULL. */
+/* The start, the end and the step of a range; each may be nullptr. */
 void hk_f_range_parts(const HkSyntax *range, const HkSyntax *parts[3]);
 
 /* declarations.c */
@@ -81,7 +81,7 @@ enum {
 
 /* All that the statements of one scope say of a name. */
 typedef struct HkDeclared {
-    const char *name, *common; /* the second is its block, or NULL */
+    const char *name, *common; /* the second is its block, or nullptr */
     unsigned attributes;
     const HkSyntax *type, *shape, *value, *definition; /* the last is a derived type's */
     const struct HkDeclared *previous;                 /* of an enumerator, or in a COMMON block */
@@ -91,7 +91,7 @@ typedef struct HkDeclared {
 
 typedef struct {
     HkArena *arena;
-    const HkSyntax *tree; /* NULL if the part holds an error */
+    const HkSyntax *tree; /* nullptr if the part holds an error */
     HkPosition error_at;
     GHashTable *names;  /* to HkDeclared */
     HkList order;       /* HkDeclared */

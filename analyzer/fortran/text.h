@@ -20,8 +20,8 @@ typedef struct {
     const HkHeaders *headers;
     HkList parts; /* HkPart: every one, each after its parent */
     bool is_fixed;
-    const char *missing; /* the first included file that was not found, or NULL */
-    const char *fault;   /* why nothing can be read, as a whole message; or NULL */
+    const char *missing; /* the first included file that was not found, or nullptr */
+    const char *fault;   /* why nothing can be read, as a whole message; or nullptr */
 } HkSource;
 
 typedef enum { HK_PART_PROGRAM, HK_PART_MODULE, HK_PART_SUBROUTINE, HK_PART_FUNCTION } HkPartKind;
@@ -62,7 +62,7 @@ typedef struct HkMacros HkMacros;
 HkMacros *hk_f_macros_new(const HkDialect *dialect, bool takes_flags);
 void hk_f_macros_free(HkMacros *macros);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkMacros, hk_f_macros_free)
-/* Obeys a directive, given without its '#'. Returns the name that it includes, to be freed, or NULL. */
+/* Obeys a directive, given without its '#'. Returns the name that it includes, to be freed, or nullptr. */
 char *hk_f_macros_obey(HkMacros *macros, const char *directive);
 bool hk_f_macros_skip_line(const HkMacros *macros);
 /* False if the line grows past any sensible length. */
@@ -74,23 +74,23 @@ typedef struct {
     const int *lines; /* of each character */
     int length, label;
     HkFile *file;
-    const char *directives; /* those just before it, one a line; or NULL */
+    const char *directives; /* those just before it, one a line; or nullptr */
 } HkStatement;
 typedef void (*HkTakeStatement)(const HkStatement *statement, void *data);
 void hk_f_read_statements(HkSource *source, HkTakeStatement take, void *data);
-/* NULL, with the reason in *error, if it cannot be read. */
+/* nullptr, with the reason in *error, if it cannot be read. */
 HkFile *hk_f_open(HkArena *arena, const char *path, GError **error);
 
 /* scan.c: finding one's way in a statement. */
 bool hk_f_is_name_char(char c);
 const char *hk_f_skip_name(const char *text);
-/* What follows the keyword, or NULL if the text does not start with it. */
+/* What follows the keyword, or nullptr if the text does not start with it. */
 const char *hk_f_after(const char *text, const char *keyword);
 /* Past the bracket that closes the one at `text`. */
 const char *hk_f_skip_brackets(const char *text);
-/* The first `what` outside brackets, or NULL. */
+/* The first `what` outside brackets, or nullptr. */
 const char *hk_f_find_outside(const char *text, const char *what);
-/* Past a type such as real*8 or type(t), or NULL. */
+/* Past a type such as real*8 or type(t), or nullptr. */
 const char *hk_f_skip_type(const char *text);
 bool hk_f_is_assignment(const char *text);
 /* The names up to `end`, without keywords of arguments, operators and members. */
@@ -110,7 +110,8 @@ void hk_f_write_statement(const HkWriter *writer);
 void hk_f_write_label(const HkWriter *writer);
 
 /* library.c */
-/* The module, or else the external procedure, with a name: the nearest to `from`. NULL if none is in reach.
+/* The module, or else the external procedure, with a name: the nearest to `from`. nullptr if none is in
+ * reach.
  */
 HkPart *hk_f_find_part(HkFortranLibrary *library, const HkSource *from, const char *name, bool is_module);
 bool hk_f_follows_all(const HkFortranLibrary *library);

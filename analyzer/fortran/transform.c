@@ -21,7 +21,7 @@ static HkOperand rereadable(HkLowering *lowering, const HkOperand *operand)
 /* A constant dimension, counted from 0; or -1. */
 static int dimension_of(const HkArgument *argument, int rank)
 {
-    const HkExpr *which = argument ? argument->value.expr : NULL;
+    const HkExpr *which = argument ? argument->value.expr : nullptr;
     return which && which->kind == HK_EXPR_INT && which->integer >= 1 && which->integer <= rank
                ? (int)which->integer - 1
                : -1;
@@ -34,7 +34,7 @@ static HkOperand result_array(HkLowering *lowering, const HkOperand *shape, cons
     bool fits = destination && destination->rank == shape->rank && destination->expr->type == start->type;
     HkOperand result =
         fits ? *destination : hk_f_new_array(lowering, start->type, shape->rank, shape->extents);
-    hk_f_assign_all(lowering, &result, &(HkOperand){.expr = start}, NULL, NULL);
+    hk_f_assign_all(lowering, &result, &(HkOperand){.expr = start}, nullptr, nullptr);
     return result;
 }
 
@@ -42,7 +42,7 @@ static HkOperand result_array(HkLowering *lowering, const HkOperand *shape, cons
 static void accumulate(HkLowering *lowering, const HkExpr *total, HkOp op, const HkOperand *terms,
                        const HkExpr *mask)
 {
-    HkList *out = lowering->out, body = {0}, update = {0};
+    HkList *out = lowering->out, body = {}, update = {};
     hk_f_append(lowering, &body, &terms->each);
     lowering->out = mask ? &update : &body;
     bool is_logical = op == HK_OP_AND || op == HK_OP_OR;
@@ -51,9 +51,9 @@ static void accumulate(HkLowering *lowering, const HkExpr *total, HkOp op, const
                            : hk_expr_arithmetic(lowering->arena, op, total, terms->expr));
     lowering->out = &body;
     if (mask)
-        hk_f_branch(lowering, mask, update, (HkList){0});
+        hk_f_branch(lowering, mask, update, (HkList){});
     lowering->out = out;
-    HkNest nest = hk_f_nest_over(lowering, terms, NULL);
+    HkNest nest = hk_f_nest_over(lowering, terms, nullptr);
     hk_f_emit_nest(lowering, &nest, body);
 }
 
@@ -82,7 +82,8 @@ static HkOperand terms_of(HkLowering *lowering, const char *name, HkArguments ar
     if (strcmp(name, "dot_product") == 0) {
         const HkOperand *other = &arguments.items[arguments.count - 1].value;
         if (terms.expr->type->kind == HK_TYPE_COMPLEX)
-            terms.expr = hk_expr_op(lowering->arena, HK_OP_CONJ, terms.expr->type, terms.expr, NULL, NULL);
+            terms.expr =
+                hk_expr_op(lowering->arena, HK_OP_CONJ, terms.expr->type, terms.expr, nullptr, nullptr);
         terms.expr = hk_expr_arithmetic(lowering->arena, HK_OP_MUL, terms.expr, other->expr);
         hk_f_conform(lowering, &terms, other);
     }
@@ -93,7 +94,7 @@ static HkOperand reduce_along(HkLowering *lowering, HkOp op, const HkOperand *te
                               const HkExpr *start, int dimension, const HkOperand *destination)
 {
     HkOperand shape = {.rank = terms->rank - 1};
-    const HkExpr *kept[HK_MOST_RANK] = {0};
+    const HkExpr *kept[HK_MOST_RANK] = {};
     for (int d = 0; d < shape.rank; d++) {
         shape.extents[d] = terms->extents[d + (d >= dimension)];
         kept[d] = lowering->indices[d + (d >= dimension)];
@@ -114,8 +115,9 @@ static HkOperand reduce(HkLowering *lowering, const char *name, HkArguments argu
                                          : HK_OP_ADD;
     HkOperand terms = terms_of(lowering, name, arguments);
     const HkArgument *dimension =
-        strcmp(name, "dot_product") == 0 ? NULL : hk_f_argument(arguments, 1, "dim");
-    const HkArgument *mask = terms.expr->type == &hk_type_bool ? NULL : hk_f_argument(arguments, 2, "mask");
+        strcmp(name, "dot_product") == 0 ? nullptr : hk_f_argument(arguments, 1, "dim");
+    const HkArgument *mask =
+        terms.expr->type == &hk_type_bool ? nullptr : hk_f_argument(arguments, 2, "mask");
     if (dimension && (dimension->value.rank > 0 || dimension->value.expr->type->is_unsigned))
         mask = g_steal_pointer(&dimension);
     if (mask)
@@ -128,15 +130,16 @@ static HkOperand reduce(HkLowering *lowering, const char *name, HkArguments argu
     if (dimension && terms.rank > 1) {
         if (dimension_of(dimension, terms.rank) < 0)
             return hk_f_unsupported(lowering, "a reduction whose dimension is not a constant");
-        result = reduce_along(lowering, op, &terms, mask ? mask->value.expr : NULL, start,
-                              dimension_of(dimension, terms.rank), *name == 'n' ? NULL : destination);
+        result = reduce_along(lowering, op, &terms, mask ? mask->value.expr : nullptr, start,
+                              dimension_of(dimension, terms.rank), *name == 'n' ? nullptr : destination);
     } else {
         result = hk_f_scalar(hk_f_local(lowering, start->type, name));
         hk_f_assign(lowering, result.expr, start);
-        accumulate(lowering, result.expr, op, &terms, mask ? mask->value.expr : NULL);
+        accumulate(lowering, result.expr, op, &terms, mask ? mask->value.expr : nullptr);
     }
     if (*name == 'n')
-        result.expr = hk_expr_op(lowering->arena, HK_OP_SQRT, result.expr->type, result.expr, NULL, NULL);
+        result.expr =
+            hk_expr_op(lowering->arena, HK_OP_SQRT, result.expr->type, result.expr, nullptr, nullptr);
     if (!g_str_has_suffix(name, "loc"))
         return result;
     /* The search costs what finding the extreme does. Where that lies is data, which hangs on the extreme. */
@@ -163,14 +166,14 @@ static HkOperand multiply(HkLowering *lowering, HkOperand a, HkOperand b, const 
         result_array(lowering, &shape, identity_of(lowering, HK_OP_ADD, terms.expr->type), destination);
     accumulate(lowering,
                hk_f_at_indices(lowering, result.expr, (const HkExpr *[HK_MOST_RANK]){a.rank == 2 ? i : j, j}),
-               HK_OP_ADD, &terms, NULL);
+               HK_OP_ADD, &terms, nullptr);
     return result;
 }
 
 static HkOperand spread(HkLowering *lowering, const HkOperand *source, int dimension, const HkExpr *copies)
 {
     HkOperand result = {.rank = source->rank + 1};
-    const HkExpr *indices[HK_MOST_RANK] = {0};
+    const HkExpr *indices[HK_MOST_RANK] = {};
     result.extents[dimension] = copies;
     for (int d = 0; d < source->rank; d++) {
         result.extents[d + (d >= dimension)] = source->extents[d];
@@ -183,7 +186,7 @@ static HkOperand spread(HkLowering *lowering, const HkOperand *source, int dimen
 static HkOperand shift(HkLowering *lowering, HkOperand array, const HkExpr *by, int dimension,
                        const HkExpr *boundary)
 {
-    const HkExpr *indices[HK_MOST_RANK] = {0}, *extent = array.extents[dimension];
+    const HkExpr *indices[HK_MOST_RANK] = {}, *extent = array.extents[dimension];
     const HkExpr *moved = hk_f_int_op(lowering, HK_OP_ADD, lowering->indices[dimension], by);
     indices[dimension] =
         boundary ? moved
@@ -219,7 +222,7 @@ static bool is_scalar_integer(const HkArgument *argument)
     return argument && argument->value.rank == 0 && argument->value.expr->type->kind == HK_TYPE_INT;
 }
 
-/* Its `expr` is NULL where the arguments are not of a kind that is followed. */
+/* Its `expr` is nullptr where the arguments are not of a kind that is followed. */
 static HkOperand rearrange(HkLowering *lowering, const char *name, HkArguments arguments)
 {
     HkOperand first = rereadable(lowering, &arguments.items->value);
@@ -242,16 +245,16 @@ static HkOperand rearrange(HkLowering *lowering, const char *name, HkArguments a
     if (strstr(name, "shift") && is_scalar_integer(second) && first.rank > 0 &&
         (!third || dimension_of(third, first.rank) >= 0))
         return shift(lowering, first, second->value.expr, MAX(dimension_of(third, first.rank), 0),
-                     !is_end_off                             ? NULL
+                     !is_end_off                             ? nullptr
                      : boundary && boundary->value.rank == 0 ? boundary->value.expr
                                                              : hk_f_int(lowering, 0));
     const HkExpr *rank = second && second->value.rank == 1 && second->value.expr->type->kind == HK_TYPE_INT
                              ? second->value.extents[0]
-                             : NULL;
+                             : nullptr;
     if (*name == 'r' && arguments.count == 2 && rank && rank->kind == HK_EXPR_INT && rank->integer >= 1 &&
         rank->integer <= HK_MOST_RANK)
         return reshape(lowering, &first, &second->value);
-    return (HkOperand){0};
+    return (HkOperand){};
 }
 
 HkOperand hk_f_transformation(HkLowering *lowering, const char *name, HkArguments arguments,
@@ -269,7 +272,7 @@ HkOperand hk_f_transformation(HkLowering *lowering, const char *name, HkArgument
         return multiply(lowering, rereadable(lowering, &arguments.items->value), rereadable(lowering, last),
                         destination);
     HkOperand result = rearrange(lowering, name, arguments);
-    result.entity = NULL, result.is_contiguous = false;
+    result.entity = nullptr, result.is_contiguous = false;
     return result.expr
                ? result
                : hk_f_unsupported(lowering, hk_arena_printf(lowering->arena, "this use of %s()", name));

@@ -15,7 +15,8 @@ static const HkDialect *dialect_of(const HkLowering *lowering)
 /* Names such as r4, sp and real_kind are single precision by custom; i8 and int8_kind are 8 bytes. */
 static int guess_kind(HkLowering *lowering, HkTypeKind class, const HkSyntax *kind)
 {
-    static const char *const singles[] = {"sp", "real_kind", "spec", "jprm", "jprs", "rsp", "r_single", NULL};
+    static const char *const singles[] = {"sp",   "real_kind", "spec",     "jprm",
+                                          "jprs", "rsp",       "r_single", nullptr};
     const char *name = hk_arena_printf(lowering->arena, "%.*s", kind->length, kind->text);
     bool is_single = g_strv_contains(singles, name) || strchr(name, '4') || strstr(name, "32") ||
                      strstr(name, "single") || strstr(name, "float") || g_str_has_suffix(name, "_sp");
@@ -32,7 +33,7 @@ const HkType *hk_f_type_of_kind(HkLowering *lowering, HkTypeKind class, const Hk
     int64_t bytes =
         class == HK_TYPE_INT ? dialect_of(lowering)->integer_bytes : dialect_of(lowering)->real_bytes;
     if (kind) {
-        HkList *out = lowering->out, scratch = {0};
+        HkList *out = lowering->out, scratch = {};
         lowering->out = &scratch;
         const HkExpr *value = hk_f_operand(lowering, kind).expr;
         lowering->out = out;
@@ -49,10 +50,10 @@ const HkType *hk_f_type_of_kind(HkLowering *lowering, HkTypeKind class, const Hk
 static const HkType *character_type(HkLowering *lowering, const HkSyntax *length)
 {
     HkList *out = lowering->out;
-    lowering->out = &(HkList){0};
+    lowering->out = &(HkList){};
     const HkExpr *value = length && length->kind != HK_F_STAR && length->kind != HK_F_RANGE
                               ? hk_f_operand(lowering, length).expr
-                              : NULL;
+                              : nullptr;
     lowering->out = out;
     return HK_MAKE(lowering->arena, HkType, .kind = HK_TYPE_OPAQUE,
                    .size_bytes =
@@ -62,7 +63,7 @@ static const HkType *character_type(HkLowering *lowering, const HkSyntax *length
 const HkType *hk_f_type(HkLowering *lowering, const HkSyntax *type)
 {
     const HkSyntax *selector = hk_f_part(type, HK_F_KIND),
-                   *kind = selector && selector->count ? selector->parts : NULL;
+                   *kind = selector && selector->count ? selector->parts : nullptr;
     kind = kind && kind->kind == HK_F_KEYWORD ? &kind->parts[kind->count - 1] : kind;
     if (hk_f_starts(type, "type") || hk_f_starts(type, "class")) {
         if (type->count && type->parts->kind == HK_F_TYPE)
@@ -77,7 +78,7 @@ const HkType *hk_f_type(HkLowering *lowering, const HkSyntax *type)
         return hk_f_starts(type, "double complex") ? hk_type_complex(real) : real;
     }
     if (hk_f_starts(type, "complex*") && kind && kind->kind == HK_F_NUMBER)
-        return hk_type_complex(hk_type_real(g_ascii_strtoll(kind->text, NULL, 10) / 2));
+        return hk_type_complex(hk_type_real(g_ascii_strtoll(kind->text, nullptr, 10) / 2));
     if (hk_f_starts(type, "logical")) {
         int64_t bytes = hk_f_type_of_kind(lowering, HK_TYPE_INT, kind)->size_bytes;
         return bytes == 4 ? &hk_f_logical : hk_type_int(bytes, true);
@@ -99,9 +100,9 @@ const HkType *hk_f_implicit_type(HkLowering *lowering, const char *name)
         if (declarations && g_ascii_islower(*name) && declarations->implicit[*name - 'a'])
             return hk_f_type(lowering, declarations->implicit[*name - 'a']);
         if (declarations && declarations->is_implicit_none)
-            return NULL;
+            return nullptr;
     }
-    return hk_f_type_of_kind(lowering, *name >= 'i' && *name <= 'n' ? HK_TYPE_INT : HK_TYPE_REAL, NULL);
+    return hk_f_type_of_kind(lowering, *name >= 'i' && *name <= 'n' ? HK_TYPE_INT : HK_TYPE_REAL, nullptr);
 }
 
 static int64_t alignment_of(const HkType *type)
@@ -120,7 +121,7 @@ static int64_t aligned(int64_t offset, int64_t alignment)
 
 static HkField *add_field(HkLowering *lowering, HkType *record, const char *name, const HkType *type)
 {
-    const HkField *last = record->fields.count ? record->fields.items[record->fields.count - 1] : NULL;
+    const HkField *last = record->fields.count ? record->fields.items[record->fields.count - 1] : nullptr;
     int64_t end = last ? last->offset_bytes + CLAMP(last->type->size_bytes, 1, INT64_C(1) << 40) : 0;
     HkField *field = HK_MAKE(lowering->arena, HkField, name, type, aligned(end, alignment_of(type)));
     hk_list_add(lowering->arena, &record->fields, field);
@@ -141,7 +142,7 @@ void hk_f_add_component(HkLowering *lowering, HkDerived *derived, HkEntity *comp
         add_field(lowering, &derived->type, component->name, hk_f_storage_type(lowering, component));
     field->is_restrict =
         component->declared && !(component->declared->attributes & HK_IS_POINTER) && component->is_indirect;
-    field->declaration = component->declared ? hk_f_declaration(lowering, component) : NULL;
+    field->declaration = component->declared ? hk_f_declaration(lowering, component) : nullptr;
     component->field = field;
     for (int d = 0; component->is_deferred && d < component->rank; d++) {
         component->extent_fields[d] = field =
@@ -192,12 +193,12 @@ HkDerived *hk_f_derived(HkLowering *lowering, const char *name)
     HkEntity *entity = hk_f_lookup(lowering, lowering->names, name);
     bool is_defined = entity && entity->kind == HK_ENTITY_OTHER && entity->declared->definition;
     const char *key =
-        is_defined ? NULL : hk_arena_printf(lowering->arena, "type %s", entity ? entity->name : name);
+        is_defined ? nullptr : hk_arena_printf(lowering->arena, "type %s", entity ? entity->name : name);
     HkDerived *derived = is_defined ? (HkDerived *)entity->type : g_hash_table_lookup(lowering->shared, key);
     if (derived)
         return derived;
     derived = HK_MAKE(lowering->arena, HkDerived, .type.kind = HK_TYPE_RECORD,
-                      .entity = is_defined ? entity : NULL, .is_open = !is_defined);
+                      .entity = is_defined ? entity : nullptr, .is_open = !is_defined);
     if (is_defined) {
         entity->type = &derived->type;
         if (entity->home->part->kind <= HK_PART_MODULE)

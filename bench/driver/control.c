@@ -41,7 +41,7 @@ static void push(GPtrArray *stack, GHashTable *seen, const HkValue *value)
 bool hk_inputs_steer_next_call(HkInputs *inputs)
 {
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     HK_EACH (const HkReach, reach, inputs->reaches)
         push(stack, seen, reach->offset);
     HK_EACH (const HkLoop, loop, inputs->loops)
@@ -49,7 +49,7 @@ bool hk_inputs_steer_next_call(HkInputs *inputs)
             push(stack, seen, block->condition);
     while (stack->len > 0) {
         const HkValue *value = g_ptr_array_steal_index(stack, stack->len - 1);
-        const HkInput *input = hk_input_read_by(inputs, value, NULL);
+        const HkInput *input = hk_input_read_by(inputs, value, nullptr);
         if (input && input->node.is_written)
             return true;
         for (int i = 0; i < (value->kind == HK_VALUE_LOAD ? 1 : value->arg_count); i++)

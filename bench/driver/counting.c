@@ -94,7 +94,7 @@ static const char *form_of(Printer *printer, const HkExpr *expr)
     const HkOpInfo *info = hk_op_info(expr->op);
     if (expr->op == HK_OP_SELECT)
         return hk_arena_printf(printer->arena, "holds(%d, !!$1) ? $2 : $3",
-                               new_pair(printer, NULL, expr->at));
+                               new_pair(printer, nullptr, expr->at));
     if (expr->op == HK_OP_CLASSIFY) /* the data is finite, and mostly positive */
         return expr->args[1]->integer == 'f' || expr->args[1]->integer == g_str_hash("isfinite") ||
                        expr->args[1]->integer == g_str_hash("finite") ||
@@ -212,7 +212,7 @@ static void print_test(Printer *printer, const HkStmt *loop)
         return;
     print(printer, "if (!");
     print_value(printer, loop->value);
-    print(printer, ") goto l%d;\n", number_of(printer, NULL, loop->label));
+    print(printer, ") goto l%d;\n", number_of(printer, nullptr, loop->label));
 }
 
 static void print_loop(Printer *printer, const HkStmt *loop)
@@ -231,7 +231,7 @@ static void print_loop(Printer *printer, const HkStmt *loop)
 
 static void print_branch(Printer *printer, const HkStmt *branch)
 {
-    print(printer, "if (holds(%d, !!", new_pair(printer, NULL, branch->at));
+    print(printer, "if (holds(%d, !!", new_pair(printer, nullptr, branch->at));
     print_value(printer, branch->value);
     print(printer, ")) {\n");
     print_stmts(printer, &branch->body);
@@ -255,13 +255,13 @@ static void print_stmts(Printer *printer, const HkList *stmts)
             print_loop(printer, stmt);
         else if (stmt->kind == HK_STMT_JUMP || stmt->kind == HK_STMT_LABEL)
             print(printer, stmt->kind == HK_STMT_JUMP ? "goto l%d;\n" : "l%d:;\n",
-                  number_of(printer, NULL, stmt->label));
+                  number_of(printer, nullptr, stmt->label));
 }
 
 /* In the order of the real program: memory, then initial values, then the inputs that those leave open. */
 static void set_up(Printer *printer, GString *declarations, GString *storage)
 {
-    g_autoptr(GString) inputs = g_string_new(NULL);
+    g_autoptr(GString) inputs = g_string_new(nullptr);
     HK_EACH (const HkVar, var, printer->variables) {
         const char *type = hk_glue_c_type(var->type);
         const HkInput *root = g_hash_table_lookup(printer->inputs->known, var);
@@ -281,9 +281,9 @@ static void set_up(Printer *printer, GString *declarations, GString *storage)
 
 const char *hk_glue_counting(HkInputs *inputs, HkList *pairs)
 {
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) functions = g_string_new(NULL), initial = g_string_new(NULL),
-                       declarations = g_string_new(NULL), storage = g_string_new(NULL);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GString) functions = g_string_new(nullptr), initial = g_string_new(nullptr),
+                       declarations = g_string_new(nullptr), storage = g_string_new(nullptr);
     Printer printer = {inputs, inputs->arena, numbers, .pairs = pairs, .text = functions};
     number_of(&printer, &printer.functions, inputs->entry->function);
     HK_EACH (const HkFunction, function, printer.functions) {
@@ -297,5 +297,5 @@ const char *hk_glue_counting(HkInputs *inputs, HkList *pairs)
     return hk_glue_fill(inputs->arena, "counting.c.in",
                         (const char *[]){"COUNTERS", hk_arena_printf(inputs->arena, "%d", 2 * pairs->count),
                                          "VARIABLES", declarations->str, "FUNCTIONS", functions->str,
-                                         "SET_UP", storage->str, NULL});
+                                         "SET_UP", storage->str, nullptr});
 }

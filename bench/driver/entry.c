@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A factor that is not known counts as this much when strides are compared. */
-#define UNKNOWN_FACTOR 1e6
+constexpr double UNKNOWN_FACTOR = 1e6;
 
 typedef struct {
     const HkVar *parameter;
@@ -52,7 +52,7 @@ static int by_stride(const void *a, const void *b)
 
 static HkList find_indices(const HkSizes *sizes)
 {
-    HkList indices = {0};
+    HkList indices = {};
     HK_EACH (const HkVar, parameter, sizes->flow->function->parameters) {
         double stride = INFINITY;
         if (parameter->type->kind != HK_TYPE_INT || is_set(sizes, parameter) ||
@@ -123,14 +123,16 @@ static const HkVar *own_copy(const HkFunction *loops, const HkVar *original)
     HK_EACH (const HkVar, parameter, loops->parameters)
         if (original && parameter->name == original->name)
             return parameter;
-    return NULL;
+    return nullptr;
 }
 
 /* The loops' parameters are copies of the callee's, and so must be the extents that those name. */
 static void redeclare(const HkFunction *loops)
 {
     HK_EACH (HkVar, parameter, loops->parameters) {
-        HkDeclaration *own = parameter->declaration ? hk_arena_copy(loops->arena, parameter->declaration, sizeof *own) : NULL;
+        HkDeclaration *own = parameter->declaration
+                                 ? hk_arena_copy(loops->arena, parameter->declaration, sizeof *own)
+                                 : nullptr;
         for (int d = 0; own && d <= own->rank; d++) {
             const HkVar **named = d < own->rank ? &own->extents[d] : &own->presence;
             *named = own_copy(loops, *named);
@@ -150,7 +152,7 @@ static void add_loops(HkEntry *entry)
     const HkExpr *end =
         hk_expr_arithmetic(arena, HK_OP_ADD, hk_expr_var(arena, loops->at, entry->extent),
                            hk_expr_int(arena, loops->at, &hk_type_index, first - 2 * entry->halo));
-    HkList names = {0};
+    HkList names = {};
     HK_EACH (const HkVar, counter, entry->counters) {
         hk_function_wrap_in_loop(arena, loops, counter, hk_expr_int(arena, loops->at, &hk_type_index, first),
                                  end);
@@ -176,7 +178,7 @@ static void call_at_each_point(const HkSizes *sizes, HkEntry *entry)
     entry->function = loops;
     entry->halo = indices.count > 0;
     for (int i = 0; i < MAX(indices.count, 1); i++) {
-        const HkVar *like = indices.count ? ((const Index *)indices.items[i])->parameter : NULL;
+        const HkVar *like = indices.count ? ((const Index *)indices.items[i])->parameter : nullptr;
         hk_list_add(arena, &entry->counters,
                     HK_MAKE(arena, HkVar, like ? like->name : "point", like ? like->type : &hk_type_index,
                             HK_STORAGE_LOCAL, loops));
@@ -187,7 +189,7 @@ static void call_at_each_point(const HkSizes *sizes, HkEntry *entry)
         entry->target = element_of(entry, new_parameter(loops, "result", callee->result->type, 1));
     entry->extent = entry->extent ? entry->extent : new_parameter(loops, "n", hk_type_int(4, false), 0);
     redeclare(loops);
- add_loops(entry);
+    add_loops(entry);
 }
 
 /* One that takes whole arrays and no index, such as a 3 by 3 product, is timed a call at a time. */

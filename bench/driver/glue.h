@@ -6,7 +6,7 @@
 
 /* glue_c.c: to be compiled after the user's file. */
 const char *hk_glue_c(HkInputs *inputs);
-/* Every pointer is `char *`, and what is no number is NULL. */
+/* Every pointer is `char *`, and what is no number is nullptr. */
 const char *hk_glue_c_type(const HkType *type);
 
 /* glue_fortran.c: for a procedure of a module, the user's file with the glue inside that module, where all
@@ -19,11 +19,11 @@ bool hk_glue_reaches(const HkInputs *inputs, const HkInput *root);
 
 /* counting.c: plain C that does what the IR does, and counts. */
 typedef struct {
-    const HkStmt *loop; /* or NULL for a branch */
+    const HkStmt *loop; /* or nullptr for a branch */
     HkPosition at;
 } HkCounter;
 /* Fills `pairs` with an HkCounter for each pair of counters: reached and held, or entered and iterated. */
 const char *hk_glue_counting(HkInputs *inputs, HkList *pairs);
 
-/* A file of bench/driver/templates with each @KEY@ replaced. Keys and values alternate, up to a NULL. */
+/* A file of bench/driver/templates with each @KEY@ replaced. Keys and values alternate, up to a nullptr. */
 const char *hk_glue_fill(HkArena *arena, const char *template_name, const char *const *pairs);

@@ -36,7 +36,7 @@ const char *hk_glue_c_type(const HkType *type)
     return type->kind == HK_TYPE_POINTER ? "char *"
            : type->kind == HK_TYPE_INT   ? integers[MIN(size, 4)][type->is_unsigned]
            : hk_type_is_floating(type)   ? reals[CLAMP(size - 2, 0, 2)][type->kind == HK_TYPE_COMPLEX]
-                                         : NULL;
+                                         : nullptr;
 }
 
 static bool is_object(const HkVar *parameter)
@@ -136,8 +136,8 @@ static void define_extern(const HkInput *root, GString *text)
 const char *hk_glue_c(HkInputs *inputs)
 {
     const HkEntry *entry = inputs->entry;
-    g_autoptr(GString) definitions = g_string_new(NULL), call = g_string_new(NULL),
-                       set_up = g_string_new(NULL);
+    g_autoptr(GString) definitions = g_string_new(nullptr), call = g_string_new(nullptr),
+                       set_up = g_string_new(nullptr);
     HK_EACH (const HkInput, root, inputs->roots) {
         bool is_global = root->var->storage != HK_STORAGE_PARAMETER;
         if (!hk_glue_reaches(inputs, root))
@@ -170,5 +170,5 @@ const char *hk_glue_c(HkInputs *inputs)
                         (const char *[]){"DEFINITIONS", definitions->str, "ENTRY",
                                          has_caller ? "hk_caller" : entry->callee->name, "INPUTS",
                                          hk_arena_printf(inputs->arena, "%d", inputs->all.count + 1), "CALL",
-                                         call->str, "SET_UP", set_up->str, NULL});
+                                         call->str, "SET_UP", set_up->str, nullptr});
 }

@@ -81,7 +81,8 @@ static bool borrows_memory(const HkInput *input)
 static void allocate(Glue *glue, const HkInput *array, const char *name)
 {
     const HkDeclaration *declaration = hk_input_declaration(array);
-    const char *shape = each_dimension(glue, rank_of(declaration), NULL, array), *last = strrchr(shape, 'h');
+    const char *shape = each_dimension(glue, rank_of(declaration), nullptr, array),
+               *last = strrchr(shape, 'h');
     if (declaration->is_deferred)
         shape = hk_arena_printf(glue->arena, "%.*shk_driver_extent(%d_4,0_4):hk_driver_extent(%d_4,0_4)-1+%s",
                                 (int)(last - shape), shape, array->number, array->number, last);
@@ -117,7 +118,7 @@ static void set_up(Glue *glue, const HkInput *input, const char *name)
         return;
     }
     if (is_indirect && borrows_memory(input)) {
-        const char *shape = each_dimension(glue, rank_of(declaration), NULL, input);
+        const char *shape = each_dimension(glue, rank_of(declaration), nullptr, input);
         emit(glue, glue->set_up, "call hk_point(hk_driver_memory(%d_4), %s, (/%s/))", input->number, name,
              hk_arena_printf(glue->arena, "%.*s", (int)strlen(shape) - 2, shape + 1));
         return;
@@ -143,7 +144,7 @@ static void add_argument(Glue *glue, const HkInput *root)
                              : root->node.kind == HK_NODE_POINTER ? "allocatable, target"
                                                                   : "target";
     emit(glue, glue->declarations, "%s, %s, save :: %s%s", type_text(glue, declaration->element, false),
-         attributes, own_name(glue, root->var), each_dimension(glue, rank_of(declaration), ":", NULL));
+         attributes, own_name(glue, root->var), each_dimension(glue, rank_of(declaration), ":", nullptr));
     set_up(glue, root, own_name(glue, root->var));
 }
 
@@ -179,7 +180,7 @@ static void add_root(Glue *glue, const HkInput *root)
 
 static bool is_absent(Glue *glue, const HkVar *dummy)
 {
-    const HkVar *presence = dummy->declaration ? dummy->declaration->presence : NULL;
+    const HkVar *presence = dummy->declaration ? dummy->declaration->presence : nullptr;
     return presence && hk_input_of_variable(glue->inputs, presence)->node.fill.low == 0;
 }
 
@@ -214,7 +215,7 @@ static void declare_dummy(Glue *glue, GString *text, const HkVar *dummy, const c
          : declaration->is_allocatable ? ", allocatable"
                                        : "",
          declaration->presence ? ", optional" : "", declaration->is_by_value ? ", value" : "", name,
-         each_dimension(glue, rank_of(declaration), declaration->is_deferred ? ":" : "*", NULL));
+         each_dimension(glue, rank_of(declaration), declaration->is_deferred ? ":" : "*", nullptr));
 }
 
 static const char *dummy_list(Glue *glue, const HkFunction *function, bool has_own_names)
@@ -292,13 +293,13 @@ static bool check_types(const HkInputs *inputs, GError **error)
 const char *hk_glue_fortran(HkInputs *inputs, GError **error)
 {
     const HkFunction *callee = inputs->entry->callee;
-    g_autoptr(GString) uses = g_string_new(NULL), interface = g_string_new(NULL),
-                       declarations = g_string_new(NULL), call = g_string_new(NULL),
-                       statements = g_string_new(NULL), contains = g_string_new(NULL);
+    g_autoptr(GString) uses = g_string_new(nullptr), interface = g_string_new(nullptr),
+                       declarations = g_string_new(nullptr), call = g_string_new(nullptr),
+                       statements = g_string_new(nullptr), contains = g_string_new(nullptr);
     Glue glue = {inputs,       inputs->arena, inputs->entry, uses,    interface,
                  declarations, call,          statements,    contains};
     if (!check_types(inputs, error))
-        return NULL;
+        return nullptr;
     HK_EACH (const HkInput, root, inputs->roots)
         if (hk_glue_reaches(inputs, root))
             add_root(&glue, root);
@@ -308,6 +309,6 @@ const char *hk_glue_fortran(HkInputs *inputs, GError **error)
     const char *text = hk_glue_fill(
         inputs->arena, "glue.f.in",
         (const char *[]){"USES", uses->str, "INTERFACE", interface->str, "DECLARATIONS", declarations->str,
-                         "CALL", call->str, "SET_UP", statements->str, "CONTAINS", contains->str, NULL});
+                         "CALL", call->str, "SET_UP", statements->str, "CONTAINS", contains->str, nullptr});
     return callee->host ? hk_glue_into_host(inputs->arena, callee, text) : text;
 }

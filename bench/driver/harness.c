@@ -26,7 +26,7 @@ HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError
     HkArena *arena = hk_arena_new();
     g_autoptr(HkHarness) harness =
         HK_MAKE(arena, HkHarness, arena, .programs = g_hash_table_new(g_str_hash, g_str_equal));
-    HkList flags = {0};
+    HkList flags = {};
     for (const char *const *flag = setup->flags; flag && *flag; flag++) {
         uses_openmp &= !strstr(*flag, "openmp");
         if (!g_str_has_prefix(*flag, "-std=f")) /* the glue needs loc() */
@@ -37,7 +37,7 @@ HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError
 
     HkCompilerSetup own = *setup;
     own.flags = ended(arena, &flags);
-    return (harness->compiler = hk_compiler_new(&own, error)) ? g_steal_pointer(&harness) : NULL;
+    return (harness->compiler = hk_compiler_new(&own, error)) ? g_steal_pointer(&harness) : nullptr;
 }
 
 void hk_harness_free(HkHarness *harness)
@@ -62,18 +62,18 @@ static const char *compile_c(HkHarness *harness, const char *name, const char *t
     const char *path = hk_compiler_write(harness->compiler, name, text, error);
     return path ? hk_compiler_compile_c(harness->compiler, path,
                                         (const char *[]){"-O1", "-std=gnu11", "-D_GNU_SOURCE", "-fwrapv",
-                                                         "-fno-strict-aliasing", "-w", NULL},
+                                                         "-fno-strict-aliasing", "-w", nullptr},
                                         error)
-                : NULL;
+                : nullptr;
 }
 
 /* As one file, since starting the compiler costs more than any of them. */
 static bool build_runtime(HkHarness *harness, GError **error)
 {
     static const char folder[] = "probes/driver/";
-    g_autoptr(GString) all = g_string_new(NULL);
+    g_autoptr(GString) all = g_string_new(nullptr);
     for (const HkEmbedded *file = hk_embedded; !harness->runtime && file->path; file++) {
-        const char *name = g_str_has_prefix(file->path, folder) ? file->path + strlen(folder) : NULL;
+        const char *name = g_str_has_prefix(file->path, folder) ? file->path + strlen(folder) : nullptr;
         if (name && g_str_has_suffix(name, ".c"))
             g_string_append(all, file->text);
         else if (name && !hk_compiler_write(harness->compiler, name, file->text, error))
@@ -87,13 +87,14 @@ static bool build_runtime(HkHarness *harness, GError **error)
 static const char *link_program(HkHarness *harness, const char *glue, HkList objects, GError **error)
 {
     if (!glue || !build_runtime(harness, error))
-        return NULL;
+        return nullptr;
     hk_list_add(harness->arena, &objects, glue);
     hk_list_add(harness->arena, &objects, harness->runtime);
     return hk_compiler_link(
         harness->compiler, ended(harness->arena, &objects),
         (const char *[]){"-no-pie",
-                         "-Wl,--wrap=main,--unresolved-symbols=ignore-all,--allow-multiple-definition", NULL},
+                         "-Wl,--wrap=main,--unresolved-symbols=ignore-all,--allow-multiple-definition",
+                         nullptr},
         error);
 }
 
@@ -108,16 +109,16 @@ static const char *compile_glue(HkHarness *harness, const HkFunction *callee, co
         callee->host ? name : hk_arena_printf(harness->arena, "hk_glue%s", strrchr(name, '.')), text, error);
     return path ? hk_compiler_compile(harness->compiler, path, HK_TO_OBJECT,
                                       (const char *[]){"-w", callee->is_fortran ? "-I" : "-include",
-                                                       callee->is_fortran ? folder : source, NULL},
+                                                       callee->is_fortran ? folder : source, nullptr},
                                       error)
-                : NULL;
+                : nullptr;
 }
 
 static bool compile_linked(HkHarness *harness, GError **error)
 {
     for (int i = harness->objects.count; i < harness->linked.count; i++) {
         const char *object =
-            hk_compiler_compile(harness->compiler, harness->linked.items[i], HK_TO_OBJECT, NULL, error);
+            hk_compiler_compile(harness->compiler, harness->linked.items[i], HK_TO_OBJECT, nullptr, error);
         if (!object)
             return false;
         hk_list_add(harness->arena, &harness->objects, object);
@@ -130,12 +131,12 @@ static const char *build(HkHarness *harness, const HkFunction *callee, const cha
     bool stands_beside = callee->is_fortran && !callee->host;
     if (stands_beside && !harness->whole &&
         !(harness->whole = hk_compiler_compile(harness->compiler, hk_compiler_source(harness->compiler),
-                                               HK_TO_OBJECT, NULL, error)))
-        return NULL;
+                                               HK_TO_OBJECT, nullptr, error)))
+        return nullptr;
     const char *glue = compile_glue(harness, callee, text, error);
-    HkList objects = {0};
+    HkList objects = {};
     if (!glue || !compile_linked(harness, error))
-        return NULL;
+        return nullptr;
     if (stands_beside)
         hk_list_add(harness->arena, &objects, harness->whole);
     HK_EACH (const char, object, harness->objects)
@@ -155,7 +156,7 @@ const char *hk_harness_build(HkHarness *harness, HkInputs *inputs, GError **erro
 {
     const HkFunction *callee = inputs->entry->callee;
     const char *text = callee->is_fortran ? hk_glue_fortran(inputs, error) : hk_glue_c(inputs),
-               *program = text ? g_hash_table_lookup(harness->programs, text) : NULL;
+               *program = text ? g_hash_table_lookup(harness->programs, text) : nullptr;
     return program || !text ? program : remember(harness, text, build(harness, callee, text, error));
 }
 
@@ -166,5 +167,5 @@ const char *hk_harness_build_counting(HkHarness *harness, HkInputs *inputs, HkLi
     return program ? program
                    : remember(harness, text,
                               link_program(harness, compile_c(harness, "hk_counting.c", text, error),
-                                           (HkList){0}, error));
+                                           (HkList){}, error));
 }

@@ -25,7 +25,7 @@ const char *hk_harness_build_counting(HkHarness *harness, HkInputs *inputs, HkLi
  * error that says so. */
 json_t *hk_driver_run(const char *program, HkInputs *inputs, HkPlan plan, GError **error);
 /* How many CPUs this process may use. */
-int hk_driver_cpus(void);
+int hk_driver_cpus();
 /* Holds this thread, and so its children, to the CPUs of one run. Returns those that it had. */
 cpu_set_t hk_driver_pin(int threads);
 

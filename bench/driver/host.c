@@ -24,7 +24,7 @@ const char *hk_glue_into_host(HkArena *arena, const HkFunction *procedure, const
 {
     const HkHost *host = procedure->host;
     int contains = host->program && host->statements_line ? contains_line(procedure) : 0;
-    g_autoptr(GString) all = g_string_new(NULL);
+    g_autoptr(GString) all = g_string_new(nullptr);
     size_t length;
     hk_file_line(procedure->arena, host->file, 1, &length);
     for (int number = 1; number <= host->file->line_starts.count; number++) {

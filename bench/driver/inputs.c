@@ -10,7 +10,7 @@
 
 /* Sizes that nobody gave start as the model's, and shrink until a call is quick and its data modest. */
 static const double most_iterations[] = {3e7, 3e5}, most_bytes[] = {4e8, 2e5};
-#define SHRINKING 0.85
+constexpr double SHRINKING = 0.85;
 enum { SMALLEST_SHRUNK = 33, MOST_DIMENSIONS = 5 };
 
 bool hk_inputs_fail(const HkEntry *entry, GError **error, const char *format, ...)
@@ -60,9 +60,9 @@ static HkInput *holder_of_size(HkInputs *inputs, const HkValue *size)
     HkReach reach;
     HkInput *input = hk_input_read_by(inputs, size, &reach);
     if (!input || input->role == HK_ROLE_OFFSETS || input->role == HK_ROLE_WISHED)
-        return NULL;
+        return nullptr;
     const HkValue *offset =
-        reach.offset && !size->scope ? hk_sizes_bind(&inputs->sizes, reach.offset, false) : NULL;
+        reach.offset && !size->scope ? hk_sizes_bind(&inputs->sizes, reach.offset, false) : nullptr;
     if (!offset || offset->kind != HK_VALUE_INT || input->field)
         return input;
     int64_t within = offset->integer;
@@ -107,7 +107,7 @@ static void fix_if_known(HkInputs *inputs, const HkValue *value)
 /* A name may stand for something that the function works out, which no driver can give it. */
 static bool check_settings(HkInputs *inputs, GError **error)
 {
-    HkOptions options = {0};
+    HkOptions options = {};
     HkSizes sizes = inputs->sizes;
     sizes.options = &options;
     HK_EACH (const HkSetting, setting, inputs->sizes.options->settings)
@@ -134,10 +134,10 @@ static HkList assume_sizes(HkInputs *inputs)
     int dimensions = 1;
     HK_EACH (const HkLoop, loop, inputs->loops)
         dimensions = MAX(dimensions, loop->children.count ? 1 : hk_unset_dimensions(&inputs->sizes, loop));
-    HkList all = hk_assume_sizes(&inputs->sizes, MIN(dimensions, MOST_DIMENSIONS)), assumed = {0};
-    inputs->sizes.assumed = g_hash_table_new(NULL, NULL);
+    HkList all = hk_assume_sizes(&inputs->sizes, MIN(dimensions, MOST_DIMENSIONS)), assumed = {};
+    inputs->sizes.assumed = g_hash_table_new(nullptr, nullptr);
     HK_EACH (HkAssumed, size, all) {
-        const HkInput *input = hk_input_read_by(inputs, size->size, NULL);
+        const HkInput *input = hk_input_read_by(inputs, size->size, nullptr);
         if (!input || input->role == HK_ROLE_OFFSETS || input->role == HK_ROLE_WISHED)
             continue;
         hk_list_add(inputs->arena, &assumed, size);
@@ -290,12 +290,12 @@ static bool check_sizes(HkInputs *inputs, GError **error)
 HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkWishes *wishes, GError **error)
 {
     HkFlow *flow = hk_flow_new(entry->function, true);
-    g_autoptr(HkInputs) inputs =
-        HK_MAKE(flow->arena, HkInputs, flow->arena, entry, *sizes, .known = g_hash_table_new(NULL, NULL));
+    g_autoptr(HkInputs) inputs = HK_MAKE(flow->arena, HkInputs, flow->arena, entry, *sizes,
+                                         .known = g_hash_table_new(nullptr, nullptr));
     inputs->sizes.flow = flow;
     hk_inputs_find(inputs);
     if (!check_source(inputs, error) || !check_settings(inputs, error))
-        return NULL;
+        return nullptr;
     grant_wishes(inputs, wishes, false);
     hk_roles_find_offsets(inputs);
     choose_sizes(inputs, wishes->is_small);
@@ -306,7 +306,7 @@ HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkWish
     fill_the_rest(inputs);
     hk_inputs_measure(inputs, false);
     hk_roles_find_diagonals(inputs);
-    return check_sizes(inputs, error) ? g_steal_pointer(&inputs) : NULL;
+    return check_sizes(inputs, error) ? g_steal_pointer(&inputs) : nullptr;
 }
 
 void hk_inputs_free(HkInputs *inputs)

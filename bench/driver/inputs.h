@@ -74,7 +74,8 @@ bool hk_inputs_fail(const HkEntry *entry, GError **error, const char *format, ..
 /* tree.c */
 void hk_inputs_find(HkInputs *inputs);
 HkInput *hk_input_of_variable(HkInputs *inputs, const HkVar *var);
-/* The number that an INPUT or a LOAD reads, and if `reach` is not NULL where; NULL if it is no input. */
+/* The number that an INPUT or a LOAD reads, and if `reach` is not nullptr where; nullptr if it is no input.
+ */
 HkInput *hk_input_read_by(HkInputs *inputs, const HkValue *value, HkReach *reach);
 /* One element of an array of numbers, to hold a value of its own. */
 HkInput *hk_input_single_out(HkInputs *inputs, HkInput *array, int64_t offset_bytes);
@@ -89,7 +90,7 @@ bool hk_input_is_number(const HkInput *input);
 void hk_inputs_measure(HkInputs *inputs, bool only_direct);
 /* The most trips that a loop can make; NAN if that is not known. */
 double hk_inputs_most_trips(HkInputs *inputs, const HkLoop *loop);
-/* An access that is sure to be made beyond an array of fixed size; or NULL. */
+/* An access that is sure to be made beyond an array of fixed size; or nullptr. */
 const HkReach *hk_inputs_overrun(HkInputs *inputs);
 
 /* roles.c: what integers must hold, from where they are used. */

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { DEEPEST_VALUE = 40, TYPICAL_DATA_TRIPS = 8, PASSES = 3 };
-#define FURTHEST_BYTES 1e18
+constexpr double FURTHEST_BYTES = 1e18;
 
 typedef struct {
     double low, high;
@@ -94,7 +94,7 @@ static Range range_of(HkInputs *inputs, const HkValue *value, int depth)
     if (++depth > DEEPEST_VALUE || value->length > HK_LONGEST_FORMULA || value->type->kind != HK_TYPE_INT)
         return unknown;
     Range range = {(double)value->integer, (double)value->integer};
-    const HkInput *input = hk_input_read_by(inputs, value, NULL);
+    const HkInput *input = hk_input_read_by(inputs, value, nullptr);
     switch (value->kind) {
     case HK_VALUE_INT:
         return range;
@@ -125,7 +125,7 @@ static Range range_of(HkInputs *inputs, const HkValue *value, int depth)
 static double extreme(HkInputs *inputs, const HkValue *value, int sign, int depth)
 {
     HkValues *values = &inputs->sizes.flow->values;
-    const HkValue *counter = NULL;
+    const HkValue *counter = nullptr;
     int64_t scale = 0;
     for (int i = 0; i < hk_poly_term_count(value); i++) {
         int64_t coefficient;
@@ -208,7 +208,7 @@ static void shape(HkInputs *inputs, HkInput *array, int rank, double *first, dou
 
 static void lay_out(HkInputs *inputs, HkInput *input, double instances)
 {
-    const HkInput *element = input->node.kind == HK_NODE_RECORD ? NULL : hk_input_element(input);
+    const HkInput *element = input->node.kind == HK_NODE_RECORD ? nullptr : hk_input_element(input);
     const HkDeclaration *declaration = hk_input_declaration(input);
     input->node.instances = (int64_t)MIN(instances, FURTHEST_BYTES);
     if (element) {
@@ -273,5 +273,5 @@ const HkReach *hk_inputs_overrun(HkInputs *inputs)
                 (double)(array->first + array->count) * (double)element->node.size_bytes)
             return reach;
     }
-    return NULL;
+    return nullptr;
 }

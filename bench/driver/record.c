@@ -79,7 +79,7 @@ typedef struct {
 static Sums sums_at(const json_t *record, const HkList *pairs, const HkStmt *loop, int line)
 {
     const json_t *counters = hk_json_at(record, "counters");
-    Sums sums = {0};
+    Sums sums = {};
     HK_EACH (const HkCounter, pair, *pairs)
         if (pair->loop == loop && (loop || pair->at.line == line)) {
             sums.reached += json_number_value(json_array_get(counters, 2 * (size_t)pair_index));
@@ -121,7 +121,7 @@ void hk_record_counts(const json_t *record, const HkInputs *inputs, const HkList
         HK_EACH (const HkBlock, block, loop->blocks) {
             bool is_new =
                 hk_branch_needs_counting(inputs, block) && g_hash_table_add(lines, (int *)&block->at.line);
-            Sums sums = is_new ? sums_at(record, pairs, NULL, block->at.line) : (Sums){0};
+            Sums sums = is_new ? sums_at(record, pairs, nullptr, block->at.line) : (Sums){};
             if (sums.reached > 0)
                 hk_list_add(
                     arena, &options->taken,

@@ -5,15 +5,15 @@
 
 enum { SPARSE_ROW = 8, MOST_TRIED_VALUES = 8, MOST_SWITCHES = 200, SWITCH_ROUNDS = 2 };
 /* What a level of nesting multiplies a block's weight by, and what input or output takes off it. */
-#define NEST_WEIGHT 100.0
-#define IO_WEIGHT 1e4
+constexpr double NEST_WEIGHT = 100.0;
+constexpr double IO_WEIGHT = 1e4;
 
 typedef void (*Visit)(HkInputs *inputs, HkInput *input, void *data);
 
 static HkInput *free_integer(HkInputs *inputs, const HkValue *value)
 {
-    HkInput *input = value->type->kind == HK_TYPE_INT ? hk_input_read_by(inputs, value, NULL) : NULL;
-    return input && input->node.kind == HK_NODE_INT && input->role == HK_ROLE_NONE ? input : NULL;
+    HkInput *input = value->type->kind == HK_TYPE_INT ? hk_input_read_by(inputs, value, nullptr) : nullptr;
+    return input && input->node.kind == HK_NODE_INT && input->role == HK_ROLE_NONE ? input : nullptr;
 }
 
 /* The integers with no role yet that a formula is made from, but for those in its conditions if
@@ -50,7 +50,7 @@ static HkInput *end_in(HkInputs *inputs, const HkValue *bound, int sign)
         if (term->scope && coefficient * sign > 0 && free_integer(inputs, term))
             return free_integer(inputs, term);
     }
-    return NULL;
+    return nullptr;
 }
 
 void hk_roles_find_offsets(HkInputs *inputs)
@@ -65,12 +65,12 @@ void hk_roles_find_offsets(HkInputs *inputs)
         }
 }
 
-static void give_short_count(G_GNUC_UNUSED HkInputs *inputs, HkInput *input, G_GNUC_UNUSED void *data)
+static void give_short_count([[maybe_unused]] HkInputs *inputs, HkInput *input, [[maybe_unused]] void *data)
 {
     give(input, HK_ROLE_OFFSETS, (HkFill){HK_FILL_CONSTANT, SPARSE_ROW});
 }
 
-static void give_plain_index(HkInputs *inputs, HkInput *input, G_GNUC_UNUSED void *data)
+static void give_plain_index(HkInputs *inputs, HkInput *input, [[maybe_unused]] void *data)
 {
     if (input->parent)
         give(input, HK_ROLE_INDEX, steps(inputs, 0, 1));
@@ -79,7 +79,7 @@ static void give_plain_index(HkInputs *inputs, HkInput *input, G_GNUC_UNUSED voi
 /* The term of an offset with the next longer stride, or the next shorter one. */
 static const HkValue *neighbour(const HkValue *offset, int64_t stride, int sign, int64_t *found)
 {
-    const HkValue *best = NULL;
+    const HkValue *best = nullptr;
     for (int i = 0; i < hk_poly_term_count(offset); i++) {
         int64_t coefficient;
         const HkValue *term = hk_poly_term(offset, i, &coefficient);
@@ -131,14 +131,15 @@ static void give_indices(HkInputs *inputs, const HkReach *reach)
             fill.kind = HK_FILL_BAND;
         give(input, HK_ROLE_INDEX, fill);
     }
-    visit_integers(inputs, offset, true, give_plain_index, NULL);
+    visit_integers(inputs, offset, true, give_plain_index, nullptr);
 }
 
 void hk_roles_find_indices(HkInputs *inputs)
 {
     HK_EACH (const HkLoop, loop, inputs->loops)
         HK_EACH (const HkValue, bound, loop->bounds)
-            visit_integers(inputs, hk_sizes_bind(&inputs->sizes, bound, false), true, give_short_count, NULL);
+            visit_integers(inputs, hk_sizes_bind(&inputs->sizes, bound, false), true, give_short_count,
+                           nullptr);
     hk_inputs_measure(inputs, true);
     HK_EACH (const HkReach, reach, inputs->reaches)
         give_indices(inputs, reach);
@@ -153,9 +154,10 @@ void hk_roles_find_indices(HkInputs *inputs)
 static const HkValue *put_constant(const HkValue *part, void *data)
 {
     HkInputs *inputs = data;
-    const HkInput *input = part->type->kind == HK_TYPE_INT ? hk_input_read_by(inputs, part, NULL) : NULL;
+    const HkInput *input =
+        part->type->kind == HK_TYPE_INT ? hk_input_read_by(inputs, part, nullptr) : nullptr;
     bool is_constant = input && input->node.kind == HK_NODE_INT && input->node.fill.kind == HK_FILL_CONSTANT;
-    return is_constant ? hk_value_int(&inputs->sizes.flow->values, (int64_t)input->node.fill.low) : NULL;
+    return is_constant ? hk_value_int(&inputs->sizes.flow->values, (int64_t)input->node.fill.low) : nullptr;
 }
 
 /* The weight of all the blocks that can be reached while the integers hold what they do now. */
@@ -173,7 +175,7 @@ static double work_in(HkInputs *inputs, const HkLoop *loop, int rewriting)
             block->condition ? hk_value_rewrite_as(&inputs->sizes.flow->values, rewriting,
                                                    hk_sizes_bind(&inputs->sizes, block->condition, false),
                                                    put_constant, inputs)
-                             : NULL;
+                             : nullptr;
         for (int arm = 0; arm < 2; arm++)
             if (block->next[arm] &&
                 (!condition || condition->kind != HK_VALUE_INT || (condition->integer == 0) == arm))
@@ -215,7 +217,7 @@ static void add_compared(Switch *each, const HkValue *value)
 static void note_switch(HkInputs *inputs, HkInput *input, void *data)
 {
     Survey *survey = data;
-    Switch *found = NULL;
+    Switch *found = nullptr;
     HK_EACH (Switch, each, survey->switches)
         found = each->input == input ? each : found;
     if (!found && survey->switches.count < MOST_SWITCHES)
@@ -244,7 +246,7 @@ static void turn(HkInputs *inputs, Switch *each)
 
 void hk_roles_find_switches(HkInputs *inputs)
 {
-    Survey survey = {0};
+    Survey survey = {};
     HK_EACH (const HkLoop, loop, inputs->loops)
         HK_EACH (const HkBlock, block, loop->blocks)
             if (block->condition)

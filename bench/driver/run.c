@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 /* Of what the system says is available. */
-#define USABLE_MEMORY 0.8
+constexpr double USABLE_MEMORY = 0.8;
 
-int hk_driver_cpus(void)
+int hk_driver_cpus()
 {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
@@ -20,10 +20,10 @@ int hk_driver_cpus(void)
 
 static double number_in(const char *path, const char *label)
 {
-    g_autofree char *text = NULL;
-    const char *at = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    g_autofree char *text = nullptr;
+    const char *at = g_file_get_contents(path, &text, nullptr, nullptr) ? strstr(text, label) : nullptr;
     return at && g_ascii_isdigit(at[strlen(label) + strspn(at + strlen(label), " ")])
-               ? g_ascii_strtod(at + strlen(label), NULL)
+               ? g_ascii_strtod(at + strlen(label), nullptr)
                : G_MAXINT64;
 }
 
@@ -58,7 +58,7 @@ cpu_set_t hk_driver_pin(int threads)
 
 static GStrv environment_for(const HkPlan *plan)
 {
-    g_autoptr(GString) places = g_string_new(NULL);
+    g_autoptr(GString) places = g_string_new(nullptr);
     g_autofree char *threads = g_strdup_printf("%d", plan->threads);
     for (int i = 0; i < plan->threads && i < plan->cpu_count; i++)
         g_string_append_printf(places, "%s{%d}", i ? "," : "", plan->cpus[i]);
@@ -87,7 +87,7 @@ static bool write_plan(const char *path, const HkInputs *inputs, const HkPlan *p
 }
 
 /* Fortran's automatic arrays lie on the stack. */
-static void lift_limits(G_GNUC_UNUSED void *data)
+static void lift_limits([[maybe_unused]] void *data)
 {
     struct rlimit stack;
     if (getrlimit(RLIMIT_STACK, &stack) == 0)
@@ -127,9 +127,9 @@ static bool explain(const HkInputs *inputs, const HkPlan *plan, int status, char
 json_t *hk_driver_run(const char *program, HkInputs *inputs, HkPlan plan, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(program),
-                    *plan_path = g_build_filename(folder, "hk_plan", NULL),
-                    *record_path = g_build_filename(folder, "hk_record.json", NULL), *said = NULL,
-                    *text = NULL;
+                    *plan_path = g_build_filename(folder, "hk_plan", nullptr),
+                    *record_path = g_build_filename(folder, "hk_record.json", nullptr), *said = nullptr,
+                    *text = nullptr;
     plan.node_count = inputs->all.count;
     plan.starts_afresh = hk_inputs_steer_next_call(inputs);
     plan.most_bytes = (int64_t)(USABLE_MEMORY *
@@ -142,17 +142,18 @@ json_t *hk_driver_run(const char *program, HkInputs *inputs, HkPlan plan, GError
                         *free = g_format_size((guint64)plan.most_bytes);
         hk_inputs_fail(inputs->entry, error,
                        "its data would take %s, where %s can be had; set the sizes lower", needed, free);
-        return NULL;
+        return nullptr;
     }
     g_auto(GStrv) environment = environment_for(&plan);
     int status = 0;
     g_unlink(record_path);
     if (!write_plan(plan_path, inputs, &plan, error) ||
-        !g_spawn_sync(folder, (char *[]){(char *)program, plan_path, record_path, NULL}, environment,
-                      G_SPAWN_STDOUT_TO_DEV_NULL, lift_limits, NULL, NULL, &said, &status, error))
-        return NULL;
-    json_t *record =
-        status == 0 && g_file_get_contents(record_path, &text, NULL, NULL) ? hk_json_parse(text) : NULL;
+        !g_spawn_sync(folder, (char *[]){(char *)program, plan_path, record_path, nullptr}, environment,
+                      G_SPAWN_STDOUT_TO_DEV_NULL, lift_limits, nullptr, nullptr, &said, &status, error))
+        return nullptr;
+    json_t *record = status == 0 && g_file_get_contents(record_path, &text, nullptr, nullptr)
+                         ? hk_json_parse(text)
+                         : nullptr;
     if (!record)
         explain(inputs, &plan, status, said, error);
     return record;

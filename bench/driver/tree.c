@@ -14,12 +14,12 @@ bool hk_input_is_number(const HkInput *input)
 
 HkInput *hk_input_element(const HkInput *array)
 {
-    return array->children.count ? array->children.items[0] : NULL;
+    return array->children.count ? array->children.items[0] : nullptr;
 }
 
 const HkDeclaration *hk_input_declaration(const HkInput *input)
 {
-    return input->var ? input->var->declaration : input->field ? input->field->declaration : NULL;
+    return input->var ? input->var->declaration : input->field ? input->field->declaration : nullptr;
 }
 
 static const HkType *innermost(const HkType *type)
@@ -86,7 +86,7 @@ HkInput *hk_input_of_variable(HkInputs *inputs, const HkVar *var)
         var->storage >= HK_STORAGE_STATIC || (var->is_shared && host && var->function == host->program);
     if (root || (!is_own && (!outlives || var->initializer.count > 0)))
         return root;
-    g_hash_table_insert(inputs->known, (void *)var, root = new_input(inputs, NULL, var->type, var->name));
+    g_hash_table_insert(inputs->known, (void *)var, root = new_input(inputs, nullptr, var->type, var->name));
     root->var = var;
     root->node.may_be_kept = !is_own;
     const HkSummary *summary = hk_function_summary(inputs->entry->function);
@@ -116,7 +116,7 @@ HkInput *hk_input_single_out(HkInputs *inputs, HkInput *array, int64_t offset_by
     return single;
 }
 
-static int64_t count_as_one(const HkValue *part, G_GNUC_UNUSED const void *data)
+static int64_t count_as_one(const HkValue *part, [[maybe_unused]] const void *data)
 {
     return part->type->kind == HK_TYPE_INT;
 }
@@ -127,7 +127,7 @@ static const HkField *field_at(const HkType *record, int64_t offset)
         if (offset >= field->offset_bytes && (offset < field->offset_bytes + field->type->size_bytes ||
                                               (field->type->kind == HK_TYPE_ARRAY && !field->type->extent)))
             return field;
-    return NULL;
+    return nullptr;
 }
 
 /* The number or the pointer at an offset of a holder, or with `wants_array` the first array on the way. */
@@ -140,11 +140,11 @@ static HkInput *descend(HkInputs *inputs, HkInput *holder, const HkValue *where,
         HkNodeKind kind = part->node.kind;
         if (kind == HK_NODE_RECORD) {
             const HkField *field = field_at(part->type, offset);
-            part = field ? member_of(inputs, part, field) : NULL;
+            part = field ? member_of(inputs, part, field) : nullptr;
             offset -= field ? field->offset_bytes : 0;
         } else if (is_first ? kind == HK_NODE_ARRAY || kind == HK_NODE_POINTER
                             : kind == HK_NODE_ARRAY && !wants_array) {
-            part = element_of(inputs, part, is_first ? seen_as : NULL);
+            part = element_of(inputs, part, is_first ? seen_as : nullptr);
             int64_t size = part ? MAX(part->node.size_bytes, 1) : 1;
             offset -= hk_floor_div(offset, size) * size;
         } else {
@@ -160,7 +160,7 @@ static const HkType *pointee_in(const HkExpr *place)
     while (place && place->kind != HK_EXPR_VAR && hk_expr_is_place(place) &&
            place->args[0]->type->kind != HK_TYPE_POINTER)
         place = place->args[0];
-    return place && place->kind == HK_EXPR_INDEX ? innermost(place->type) : NULL;
+    return place && place->kind == HK_EXPR_INDEX ? innermost(place->type) : nullptr;
 }
 
 typedef struct {
@@ -182,14 +182,14 @@ static void add_holder(Search *search, HkInput *holder, const HkValue *offset)
 static void follow_inner(Search *search, int depth, const HkValue *anchor, const HkValue *offset)
 {
     Search inner = *search;
-    inner.found = (HkList){0};
+    inner.found = (HkList){};
     follow(&inner, depth, anchor->args[0], hk_value_int(&search->inputs->sizes.flow->values, 0));
     HK_EACH (const HkReach, reach, inner.found) {
         bool is_array = anchor->kind == HK_VALUE_ADDRESS;
         HkInput *part =
             descend(search->inputs, reach->holder, reach->offset, pointee_in(anchor->source), is_array);
         add_holder(search,
-                   part && part->node.kind == (is_array ? HK_NODE_ARRAY : HK_NODE_POINTER) ? part : NULL,
+                   part && part->node.kind == (is_array ? HK_NODE_ARRAY : HK_NODE_POINTER) ? part : nullptr,
                    offset);
     }
 }
@@ -199,7 +199,7 @@ static void follow(Search *search, int depth, const HkValue *address, const HkVa
     HkValues *values = &search->inputs->sizes.flow->values;
     const HkValue *anchor = hk_poly_anchor(address);
     for (int i = 0; i < depth; i++)
-        anchor = search->path[i] == anchor ? NULL : anchor;
+        anchor = search->path[i] == anchor ? nullptr : anchor;
     if (!anchor || depth == DEEPEST_POINTER)
         return;
     search->path[depth++] = anchor;
@@ -228,22 +228,22 @@ static HkList holders_of(HkInputs *inputs, const HkValue *address)
 
 HkInput *hk_input_read_by(HkInputs *inputs, const HkValue *value, HkReach *reach)
 {
-    HkReach *known = value->kind == HK_VALUE_LOAD ? g_hash_table_lookup(inputs->known, value) : NULL;
+    HkReach *known = value->kind == HK_VALUE_LOAD ? g_hash_table_lookup(inputs->known, value) : nullptr;
     if (value->kind == HK_VALUE_LOAD && !known) {
         HkList holders = holders_of(inputs, value->args[0]);
         known = holders.count ? holders.items[0] : HK_NEW(inputs->arena, HkReach);
         known->leaf = known->holder
                           ? descend(inputs, known->holder, known->offset, pointee_in(value->source), false)
-                          : NULL;
+                          : nullptr;
         g_hash_table_insert(inputs->known, (void *)value, known);
     }
     if (reach)
-        *reach = known ? *known : (HkReach){0};
+        *reach = known ? *known : (HkReach){};
     HkInput *input = known ? known->leaf
                      : value->kind == HK_VALUE_INPUT && value->array->is_scalar
                          ? hk_input_of_variable(inputs, value->array->var)
-                         : NULL;
-    return input && hk_input_is_number(input) ? input : NULL;
+                         : nullptr;
+    return input && hk_input_is_number(input) ? input : nullptr;
 }
 
 static void add_block(HkInputs *inputs, const HkBlock *block)
@@ -261,7 +261,7 @@ static void add_block(HkInputs *inputs, const HkBlock *block)
     HK_EACH (const HkValue, argument, block->arguments) {
         HkList holders = holders_of(inputs, argument);
         HK_EACH (const HkReach, reach, holders)
-            descend(inputs, reach->holder, reach->offset, NULL, false);
+            descend(inputs, reach->holder, reach->offset, nullptr, false);
     }
 }
 
@@ -287,7 +287,7 @@ static void add_values(HkInputs *inputs, HkValueKind kind)
     HK_EACH (const HkValue, value, values) {
         if (kind == HK_VALUE_INPUT && value->array->is_scalar)
             hk_input_of_variable(inputs, value->array->var);
-        if (hk_value_name(value) && hk_input_read_by(inputs, value, NULL))
+        if (hk_value_name(value) && hk_input_read_by(inputs, value, nullptr))
             hk_list_add(inputs->arena, &inputs->read, value);
     }
 }
@@ -305,7 +305,7 @@ void hk_inputs_find(HkInputs *inputs)
         const HkDeclaration *declaration = hk_input_declaration(input);
         if (input->node.kind == HK_NODE_POINTER && (!input->parent || declaration))
             element_of(inputs, input,
-                       input->type->element->kind == HK_TYPE_VOID ? hk_type_int(1, true) : NULL);
+                       input->type->element->kind == HK_TYPE_VOID ? hk_type_int(1, true) : nullptr);
         for (int d = 0; declaration && declaration->is_deferred && d < declaration->rank; d++)
             hk_input_extent(inputs, input, d);
     }

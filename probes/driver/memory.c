@@ -38,8 +38,9 @@ static void map(Block *block, char *from, char *to)
 char *hk_memory_new(int64_t first, int64_t end, const char *name, int grower)
 {
     static int64_t made;
-    int64_t stagger = made++ * STAGGER_BYTES % PAGE_BYTES, page = sysconf(_SC_PAGESIZE), margin = grower == HK_PLAN_NONE ? page : 0,
-            low = round_down(first + stagger - margin, page), high = round_down(end + stagger + margin + page - 1, page),
+    int64_t stagger = made++ * STAGGER_BYTES % PAGE_BYTES, page = sysconf(_SC_PAGESIZE),
+            margin = grower == HK_PLAN_NONE ? page : 0, low = round_down(first + stagger - margin, page),
+            high = round_down(end + stagger + margin + page - 1, page),
             room = grower == HK_PLAN_NONE ? STEP_BYTES : 4 * (high - low) + LEAST_ROOM_BYTES;
     size_t bytes = (size_t)(high - low + 2 * room);
     char *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -73,7 +74,8 @@ static void grow(Block *block, const char *address)
     static atomic_flag is_busy = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_busy))
         continue;
-    char *step = block->start + round_down(address - block->start, STEP_BYTES), *next = step + STEP_BYTES < block->end ? step + STEP_BYTES : block->end;
+    char *step = block->start + round_down(address - block->start, STEP_BYTES),
+         *next = step + STEP_BYTES < block->end ? step + STEP_BYTES : block->end;
     map(block, step < block->from ? step : block->from, next > block->to ? next : block->to);
     hk_data_extend(block->grower, block->from, block->to);
     atomic_flag_clear(&is_busy);

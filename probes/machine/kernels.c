@@ -37,8 +37,8 @@ INLINE bool library(const HkJob *job, double (*reference)(double), bool is_chain
         arguments[i] = splat(0.2 + i / (2.0 * ARGUMENTS));
     for (uint64_t left = (uint64_t)job->repeats; left > 0; left--) {
         Vector x = is_chain ? arguments[left % ARGUMENTS] + zero * result : arguments[left % ARGUMENTS];
-        result =
-            reference ? ((Vector(*)(Vector))function)(x) : ((Vector(*)(Vector, Vector))function)(x, exponent);
+        result = reference ? ((Vector (*)(Vector))function)(x)
+                           : ((Vector (*)(Vector, Vector))function)(x, exponent);
     }
     double last = LANE(arguments[1], 0);
     return is_near(result, reference ? reference(last) : pow(last, 1.3), 1e-5);

@@ -1,5 +1,5 @@
 # The library that users link. It also builds by itself, with only a C compiler: cmake -S probes/regions -B build
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(HabakkukRegions VERSION 0.1.0 LANGUAGES C)
 find_package(Threads REQUIRED)
 

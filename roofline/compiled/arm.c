@@ -14,7 +14,7 @@ typedef struct {
 
 static int bytes_of(char letter)
 {
-    const char *sizes = "bhsdq", *found = letter ? strchr(sizes, letter) : NULL;
+    const char *sizes = "bhsdq", *found = letter ? strchr(sizes, letter) : nullptr;
     return found ? 1 << (found - sizes) : letter == 'x' ? 8 : 4;
 }
 
@@ -31,7 +31,7 @@ static Operand read_operand(const char *text, int sve_bits)
     if (!*text || !strchr("xwvzqdshbp", *text) || !g_ascii_isdigit(text[1]))
         return (Operand){.constant =
                              g_str_has_prefix(text + (*text != 0), "zr") ? 0 : hk_operand_constant(text)};
-    int number = (int)(strtoul(text + 1, NULL, 10) % 32);
+    int number = (int)(strtoul(text + 1, nullptr, 10) % 32);
     if (*text == 'p')
         return (Operand){HK_FIRST_MASK + number % 16};
     Operand own = {number + (strchr("xw", *text) ? HK_FIRST_INTEGER : HK_FIRST_VECTOR), bytes_of(*text),
@@ -50,8 +50,8 @@ static Operand read_operand(const char *text, int sve_bits)
 static bool read_address(HkSum *address, const char *text, int sve_bits)
 {
     g_auto(GStrv) parts = g_strsplit(text, ",", 3);
-    Operand second = parts[1] ? read_operand(parts[1], sve_bits) : (Operand){0},
-            third = parts[1] && parts[2] ? read_operand(parts[2], sve_bits) : (Operand){0};
+    Operand second = parts[1] ? read_operand(parts[1], sve_bits) : (Operand){},
+            third = parts[1] && parts[2] ? read_operand(parts[2], sve_bits) : (Operand){};
     *address = (HkSum){read_operand(parts[0], sve_bits).number, second.number, MAX(third.scale, 1),
                        second.constant * (uint64_t)(strstr(text, "mul vl") ? sve_bits / 8 : 1)};
     return second.is_vector || hk_is_vector_register(address->base);
@@ -166,10 +166,10 @@ void hk_arm_decode(HkInstruction *instruction, char **texts, int count, int sve_
         instruction->only_moves = true;
         instruction->target = instruction->control != HK_GOES_ON && count && !hk_is_one_of(name, "br blr")
                                   ? texts[count - 1]
-                                  : NULL;
+                                  : nullptr;
         return;
     }
-    Operand operands[HK_MOST_OPERANDS] = {0};
+    Operand operands[HK_MOST_OPERANDS] = {};
     int place = 0;
     for (int i = 0; i < count; i++) {
         operands[i] = read_operand(texts[i], sve_bits);

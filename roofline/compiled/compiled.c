@@ -24,7 +24,7 @@ static double split_share(const HkMachine *machine, const HkTraffic *traffic, in
 {
     double split = 0, all = 0;
     int bytes = vector_bits / 8;
-    HK_EACH (const HkArrayTraffic, array, bytes ? traffic->arrays : (HkList){0})
+    HK_EACH (const HkArrayTraffic, array, bytes ? traffic->arrays : (HkList){})
         HK_EACH (const HkStream, stream, array->streams) {
             double size = (double)stream->access->size_bytes,
                    stride = stream->strides[stream->sweep->loop->depth];
@@ -123,7 +123,7 @@ static const char *unpriced(HkScope *scope, const HkList *route)
                 scope->arena,
                 "it has %d-bit vectors, which %s lacks; give that machine's flags with --cflags", own->bits,
                 machine->name);
-    return NULL;
+    return nullptr;
 }
 
 /* The share of the iterations whose path is nearer the lightest way round than the heaviest. */

@@ -24,13 +24,13 @@ HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffi
                           const char **reason);
 /* The version by its lightest way round. */
 HkVersion hk_version_lightest(HkScope *scope, const HkVersion *version);
-/* "memset", "memcpy" or "memmove" if the kernel has become a call to one; else NULL. */
+/* "memset", "memcpy" or "memmove" if the kernel has become a call to one; else nullptr. */
 const char *hk_kernel_library_call(HkScope *scope, const HkKernel *kernel);
 
 /* compiled.c */
 struct HkCompiled {
-    const char *reason; /* why nothing below is known, or NULL */
-    const char *call;   /* to the C library, in place of a loop; or NULL */
+    const char *reason; /* why nothing below is known, or nullptr */
+    const char *call;   /* to the C library, in place of a loop; or nullptr */
     HkVersion version;
     HkTiming pass;      /* of the main loop, by itself */
     double cycles;      /* for an iteration of the source, with what starts and ends each row */

@@ -11,12 +11,12 @@ typedef struct {
     GHashTable *files;  /* number -> name */
     GHashTable *labels; /* of the open routine: name -> HkCodeBlock */
     HkRoutine *routine;
-    HkCodeBlock *block; /* NULL after a jump */
+    HkCodeBlock *block; /* nullptr after a jump */
     const char *file;
     int line;
 } Reader;
 
-HkListing *hk_listing_new(void)
+HkListing *hk_listing_new()
 {
     HkArena *arena = hk_arena_new();
     return HK_MAKE(arena, HkListing, arena, .by_name = g_hash_table_new(g_str_hash, g_str_equal),
@@ -77,9 +77,10 @@ static HkCodeBlock *open_block(Reader *reader)
 static void link_block(Reader *reader, HkCodeBlock *block, HkCodeBlock *following)
 {
     const HkList *own = &block->instructions;
-    const HkInstruction *last = own->count ? own->items[own->count - 1] : &(HkInstruction){0};
-    HkCodeBlock *target =
-        last->target && last->control != HK_CALLS ? g_hash_table_lookup(reader->labels, last->target) : NULL;
+    const HkInstruction *last = own->count ? own->items[own->count - 1] : &(HkInstruction){};
+    HkCodeBlock *target = last->target && last->control != HK_CALLS
+                              ? g_hash_table_lookup(reader->labels, last->target)
+                              : nullptr;
     if (following && last->control != HK_JUMPS)
         hk_list_add(reader->arena, &block->next, following);
     if (target)
@@ -93,13 +94,13 @@ static void close_routine(Reader *reader)
         HK_EACH (HkCodeBlock, block, routine->blocks)
             link_block(reader, block,
                        block_index + 1 < routine->blocks.count ? routine->blocks.items[block_index + 1]
-                                                               : NULL);
+                                                               : nullptr);
         hk_routine_find_loops(reader->arena, routine);
         hk_list_add(reader->arena, &reader->listing->routines, routine);
         g_hash_table_insert(reader->listing->by_name, (char *)routine->name, routine);
     }
     g_hash_table_remove_all(reader->labels);
-    reader->block = NULL;
+    reader->block = nullptr;
 }
 
 static void read_label(Reader *reader, const char *name)
@@ -137,8 +138,8 @@ static void read_directive(Reader *reader, const char *name, char *rest)
         read_file_name(reader, rest);
     } else if (strcmp(name, ".loc") == 0) {
         const char *file = g_hash_table_lookup(reader->files, GINT_TO_POINTER(strtol(rest, &rest, 10)));
-        reader->line = (int)strtol(rest, NULL, 10);
-        reader->file = reader->line ? file : NULL;
+        reader->line = (int)strtol(rest, nullptr, 10);
+        reader->file = reader->line ? file : nullptr;
     } else if (strcmp(name, ".intel_syntax") == 0) {
         reader->listing->fault = "the assembly is in Intel's syntax; leave -masm=intel out";
     }
@@ -182,7 +183,7 @@ static void read_instruction(Reader *reader, const char *mnemonic, char *rest)
     hk_list_add(reader->arena, &(reader->block ? reader->block : open_block(reader))->instructions,
                 instruction);
     if (instruction->control == HK_MAY_JUMP || instruction->control == HK_JUMPS)
-        reader->block = NULL;
+        reader->block = nullptr;
 }
 
 static void read_line(Reader *reader, char *line)
@@ -204,7 +205,7 @@ static void read_line(Reader *reader, char *line)
 
 void hk_listing_read(HkListing *listing, char *text, const HkMachine *machine)
 {
-    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL),
+    g_autoptr(GHashTable) files = g_hash_table_new(nullptr, nullptr),
                           labels = g_hash_table_new(g_str_hash, g_str_equal);
     Reader reader = {listing, listing->arena, MAX(machine->width_bits[machine->width_count - 1], 128),
                      files,   labels,         HK_MAKE(listing->arena, HkRoutine, "")};

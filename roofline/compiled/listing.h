@@ -29,10 +29,10 @@ typedef enum { HK_GOES_ON, HK_MAY_JUMP, HK_JUMPS, HK_CALLS } HkControl;
 
 typedef struct {
     const char *text, *mnemonic;
-    const char *file; /* the last part of its source's name; NULL if it has no line */
+    const char *file; /* the last part of its source's name; nullptr if it has no line */
     int line;
     HkControl control;
-    const char *target; /* a label or a routine; NULL for a return, or if it is indirect */
+    const char *target; /* a label or a routine; nullptr for a return, or if it is indirect */
     /* The machine file's row for it. If that is HK_WORK_NONE, llvm-mca is asked unless it only moves a value.
      */
     HkWork work;
@@ -51,7 +51,7 @@ typedef struct HkCodeBlock {
     HkList instructions;     /* HkInstruction */
     HkList next, before;     /* HkCodeBlock */
     int order;               /* in its routine. Only a jump back to the head of a loop does not raise it */
-    struct HkCodeLoop *loop; /* the innermost that holds it, or NULL */
+    struct HkCodeLoop *loop; /* the innermost that holds it, or nullptr */
 } HkCodeBlock;
 
 typedef struct {
@@ -71,7 +71,7 @@ typedef struct HkCodeLoop {
 typedef struct HkListing {
     HkArena *arena;
     const char *compiler, *flags;
-    const char *fault; /* why it cannot be used, or NULL */
+    const char *fault; /* why it cannot be used, or nullptr */
     bool is_arm;
     HkList routines;     /* HkRoutine */
     GHashTable *by_name; /* HkRoutine */
@@ -81,7 +81,7 @@ typedef struct HkListing {
 #define HK_LACKS_LOOP "it has no loop, so its code depends on the loop that calls it"
 
 /* listing.c */
-HkListing *hk_listing_new(void);
+HkListing *hk_listing_new();
 void hk_listing_free(HkListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkListing, hk_listing_free)
 /* Reads assembly that has .loc directives, and writes over it. The machine gives the length of SVE vectors.

@@ -57,7 +57,7 @@ static void add_others(Place *place, const HkLoop *loop, int *next)
     bool is_around = hk_loop_holds(loop, place->kernel->loop);
     if (!is_around)
         add_other(place, loop->stmt->at, next);
-    HK_EACH (const HkBlock, block, is_around ? (HkList){0} : loop->blocks)
+    HK_EACH (const HkBlock, block, is_around ? (HkList){} : loop->blocks)
         HK_EACH (const HkAccess, access, block->accesses)
             add_other(place, access->source->at, next);
     HK_EACH (const HkLoop, child, loop->children)
@@ -71,8 +71,8 @@ static Place find_place(HkScope *scope, const HkKernel *kernel)
                    last_part(kernel->at.file->path),
                    kernel->at.line,
                    kernel->at.line,
-                   g_hash_table_new(NULL, NULL),
-                   g_hash_table_new(NULL, NULL)};
+                   g_hash_table_new(nullptr, nullptr),
+                   g_hash_table_new(nullptr, nullptr)};
     HK_EACH (const HkNode, node, kernel->all_arms->nodes)
         if (!node->is_invariant && node->work != HK_WORK_NONE)
             add_own(&place, node->at);
@@ -142,7 +142,7 @@ static void add_steps(HkScope *scope, const HkCodeLoop *loop, const HkList *rout
     HkList entry = hk_route_to(state.arena, scope->run->listing, loop);
     hk_state_run(&state, &entry);
     hk_state_run(&state, route);
-    uint64_t(*addresses)[3] = hk_arena_alloc(state.arena, sizeof *addresses * (size_t)route->count);
+    uint64_t (*addresses)[3] = hk_arena_alloc(state.arena, sizeof *addresses * (size_t)route->count);
     for (int pass = 0; pass < 3; pass++)
         HK_EACH (const HkInstruction, own, *route) {
             addresses[own_index][pass] = hk_state_sum(&state, own->address);
@@ -158,7 +158,7 @@ static void add_steps(HkScope *scope, const HkCodeLoop *loop, const HkList *rout
 /* The width is that of its widest arithmetic, or else of its widest access. */
 static Work work_of(HkScope *scope, const HkCodeLoop *loop, const HkList *route)
 {
-    Work work = {0};
+    Work work = {};
     int moved_bits = 0;
     HK_EACH (const HkInstruction, own, *route) {
         double lanes = MAX(own->bits / (own->is_single ? 32 : 64), 1);
@@ -176,7 +176,7 @@ static Work work_of(HkScope *scope, const HkCodeLoop *loop, const HkList *route)
 /* The same of one iteration of the source. Its steps are those that the compiler can know. */
 static Work source_work(HkScope *scope, const HkDag *dag)
 {
-    Work work = {0};
+    Work work = {};
     HK_EACH (const HkNode, node, dag->nodes) {
         work.flops += node->work == HK_WORK_FMA ? 2 : (int)node->work < HK_FLOP_KINDS;
         work.calls += hk_work_is_libm(node->work);
@@ -230,7 +230,7 @@ static HkVersion count_iterations(HkScope *scope, const HkKernel *kernel, const 
     const HkDag *path = kernel->dags.items[0];
     double by_work = iterations_by_work(made, source),
            by_steps = made.steps && source.steps ? made.least_step / source.least_step : 0;
-    bool has_arms = kernel->lightest != NULL,
+    bool has_arms = kernel->lightest != nullptr,
          stores_all = source.store_bytes > 0 && made.store_bytes == by_steps * source.store_bytes;
     if (by_steps >= 1 && by_steps == floor(by_steps) &&
         (stores_all || by_work > (has_arms ? 0 : 0.2) * by_steps)) {
@@ -285,7 +285,7 @@ static int likeness(const HkRoutine *routine, const HkFunction *function)
 static HkList find_versions(const Place *place, const char **reason)
 {
     HkScope *scope = place->scope;
-    HkList versions = {0};
+    HkList versions = {};
     int best = 0;
     HK_EACH (const HkRoutine, routine, scope->run->listing->routines)
         HK_EACH (const HkCodeLoop, loop, routine->loops) {
@@ -316,10 +316,10 @@ static bool is_better(const HkVersion *own, const HkVersion *other, double flops
 }
 
 /* The best of those that cover no more than so many iterations of a row, and can follow `after` unless that
- * is NULL. */
+ * is nullptr. */
 static HkVersion *best_within(const Place *place, const HkList *versions, const HkVersion *after, double most)
 {
-    HkVersion *best = NULL;
+    HkVersion *best = nullptr;
     HK_EACH (HkVersion, own, *versions)
         if (own->iterations / own->rows <= most &&
             (!best || is_better(own, best, place->kernel->counts.flops)) &&
@@ -367,7 +367,7 @@ HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffi
     g_auto(Place) place = find_place(scope, kernel);
     *reason = "no loop of the assembly has its lines; the compiler removed it, unrolled it whole or fused it "
               "with another";
-    HkList all = find_versions(&place, reason), chosen = {0};
+    HkList all = find_versions(&place, reason), chosen = {};
     bool is_strided = has_strides(traffic);
     HK_EACH (HkVersion, own, all)
         own->is_interchanged &= is_strided && !own->has_uneven_steps;
@@ -375,8 +375,8 @@ HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffi
         keep_only(&all, takes_any_stride);
     if (hk_scope_facts(scope, kernel->loop)->vectorises.verdict == HK_NO)
         keep_only(&all, is_scalar);
-    const HkVersion *own = best_within(&place, &all, NULL, traffic->inner_trips);
-    for (own = own ? own : best_within(&place, &all, NULL, INFINITY); own;
+    const HkVersion *own = best_within(&place, &all, nullptr, traffic->inner_trips);
+    for (own = own ? own : best_within(&place, &all, nullptr, INFINITY); own;
          own = best_within(&place, &all, own, own->iterations / own->rows - 1))
         hk_list_add(scope->arena, &chosen, own);
     return chosen;
@@ -385,7 +385,7 @@ HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffi
 const char *hk_kernel_library_call(HkScope *scope, const HkKernel *kernel)
 {
     if (kernel->counts.flops > 0 || kernel->counts.stores == 0)
-        return NULL;
+        return nullptr;
     g_auto(Place) place = find_place(scope, kernel);
     HK_EACH (const HkRoutine, routine, scope->run->listing->routines)
         HK_EACH (const HkCodeBlock, block, routine->blocks)
@@ -394,5 +394,5 @@ const char *hk_kernel_library_call(HkScope *scope, const HkKernel *kernel)
                     hk_is_one_of(own->target, kernel->counts.loads > 0 ? "memcpy memmove" : "memset") &&
                     is_within(&place, own))
                     return own->target;
-    return NULL;
+    return nullptr;
 }

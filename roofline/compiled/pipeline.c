@@ -256,7 +256,7 @@ static HkTiming run_trial(const HkTrial *trial, const HkLeg *legs, int count, in
     Core core = {trial, machine, .is_unlimited = is_unlimited};
     hk_state_init(&core.state);
     hk_state_run(&core.state, trial->entry);
-    core.calendar = is_unlimited ? NULL : HK_NEW_ARRAY(core.state.arena, Slot, CALENDAR_CYCLES);
+    core.calendar = is_unlimited ? nullptr : HK_NEW_ARRAY(core.state.arena, Slot, CALENDAR_CYCLES);
     core.reorder = new_window(core.state.arena, machine->reorder_window);
     core.scheduler = new_window(core.state.arena, machine->scheduler_window);
     double settled = 0;

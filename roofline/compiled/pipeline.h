@@ -22,9 +22,9 @@ void hk_state_init(HkState *state);
 void hk_state_clear(HkState *state);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HkState, hk_state_clear)
 uint64_t hk_state_sum(const HkState *state, HkSum sum);
-/* The last store to any of these bytes, or NULL. */
+/* The last store to any of these bytes, or nullptr. */
 HkStore *hk_state_last_store(const HkState *state, uint64_t address, int bytes);
-/* Returns what it stored, or NULL. */
+/* Returns what it stored, or nullptr. */
 HkStore *hk_state_step(HkState *state, const HkInstruction *instruction);
 void hk_state_run(HkState *state, const HkList *route);
 

@@ -41,7 +41,7 @@ static GPtrArray *list_questions(const HkListing *listing)
 char *hk_listing_questions(const HkListing *listing)
 {
     g_autoptr(GPtrArray) questions = list_questions(listing);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (guint i = 0; i < questions->len; i++)
         g_string_append_printf(text, "%s\n", ((const HkInstruction *)questions->pdata[i])->text);
     return g_string_free(text, FALSE);
@@ -64,7 +64,7 @@ static uint32_t port_named(const HkMachine *machine, const char *name)
         const char *own = machine->ports[port];
         if (g_ascii_isdigit(*own)
                 ? number && g_ascii_isdigit(number[4]) && strspn(own, "0123456789") == strlen(own) &&
-                      strtol(number + 4, NULL, 10) == strtol(own, NULL, 10)
+                      strtol(number + 4, nullptr, 10) == strtol(own, nullptr, 10)
                 : g_str_has_suffix(name, own))
             return UINT32_C(1) << port;
     }

@@ -44,7 +44,7 @@ static bool is_head(const HkCodeBlock *block)
 
 void hk_routine_find_loops(HkArena *arena, HkRoutine *routine)
 {
-    HkList finished = {0};
+    HkList finished = {};
     list_in_postorder(arena, routine->blocks.items[0], &finished);
     routine->blocks.count = finished.count;
     HK_EACH (HkCodeBlock, block, finished) {
@@ -68,8 +68,8 @@ static const HkRoutine *followed(const Walk *walk, const HkInstruction *call)
 {
     const HkRoutine *callee = call->control == HK_CALLS && call->target && walk->depth < DEEPEST_CALL
                                   ? g_hash_table_lookup(walk->listing->by_name, call->target)
-                                  : NULL;
-    return callee && callee->loops.count == 0 ? callee : NULL;
+                                  : nullptr;
+    return callee && callee->loops.count == 0 ? callee : nullptr;
 }
 
 /* A root or a complex product is a call only when its result is not a number. */
@@ -96,7 +96,7 @@ static HkList find_way(const Walk *walk, const HkCodeBlock *from, const HkList *
         const HkCodeBlock *block;
         const struct Step *before;
         double length;
-    } *steps = g_new0(struct Step, (size_t)(last - from->order) + 1), *best = NULL;
+    } *steps = g_new0(struct Step, (size_t)(last - from->order) + 1), *best = nullptr;
     steps->block = from;
     for (struct Step *step = steps; step <= steps + (last - from->order); step++) {
         if (!step->block)
@@ -106,12 +106,12 @@ static HkList find_way(const Walk *walk, const HkCodeBlock *from, const HkList *
         HK_EACH (const HkCodeBlock, next, step->block->next) {
             struct Step *to = next->order > step->block->order && next->order <= last
                                   ? &steps[next->order - from->order]
-                                  : NULL;
+                                  : nullptr;
             if (to && (!to->block || step->length < to->length))
                 *to = (struct Step){next, step, step->length};
         }
     }
-    HkList way = {0};
+    HkList way = {};
     for (const struct Step *step = best; step; step = step->before)
         hk_list_add(walk->arena, &way, step->block);
     g_free(steps);
@@ -122,7 +122,7 @@ static void add_way(const Walk *walk, const HkList *way, const HkCodeLoop *left_
 
 static HkList exits_of(HkArena *arena, const HkRoutine *routine)
 {
-    HkList exits = {0};
+    HkList exits = {};
     HK_EACH (const HkCodeBlock, block, routine->blocks)
         if (block->next.count == 0)
             hk_list_add(arena, &exits, block);
@@ -131,9 +131,9 @@ static HkList exits_of(HkArena *arena, const HkRoutine *routine)
 
 static void add_callee(const Walk *caller, const HkRoutine *callee, HkList *route)
 {
-    Walk walk = {caller->arena, caller->listing, caller->first, caller->last, NULL, caller->depth + 1};
+    Walk walk = {caller->arena, caller->listing, caller->first, caller->last, nullptr, caller->depth + 1};
     HkList ends = exits_of(walk.arena, callee), way = find_way(&walk, callee->blocks.items[0], &ends);
-    add_way(&walk, &way, NULL, route);
+    add_way(&walk, &way, nullptr, route);
 }
 
 static void add_way(const Walk *walk, const HkList *way, const HkCodeLoop *left_out, HkList *route)
@@ -141,7 +141,7 @@ static void add_way(const Walk *walk, const HkList *way, const HkCodeLoop *left_
     for (int i = way->count - 1; i >= 0; i--) {
         const HkCodeBlock *block = way->items[i];
         HK_EACH (const HkInstruction, own,
-                 left_out && block->loop == left_out ? (HkList){0} : block->instructions)
+                 left_out && block->loop == left_out ? (HkList){} : block->instructions)
             if (followed(walk, own) && route->count < LONGEST_ROUTE)
                 add_callee(walk, followed(walk, own), route);
             else
@@ -151,7 +151,7 @@ static void add_way(const Walk *walk, const HkList *way, const HkCodeLoop *left_
 
 static HkList ends_of(HkArena *arena, const HkCodeLoop *loop)
 {
-    HkList ends = {0};
+    HkList ends = {};
     HK_EACH (const HkCodeBlock, before, loop->head->before)
         if (before->order >= loop->head->order)
             hk_list_add(arena, &ends, before);
@@ -161,8 +161,8 @@ static HkList ends_of(HkArena *arena, const HkCodeLoop *loop)
 HkList hk_route_round(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop, bool is_heaviest)
 {
     Walk walk = {arena, listing, 0, is_heaviest ? G_MAXINT : -1, loop};
-    HkList ends = ends_of(arena, loop), way = find_way(&walk, loop->head, &ends), route = {0};
-    add_way(&walk, &way, NULL, &route);
+    HkList ends = ends_of(arena, loop), way = find_way(&walk, loop->head, &ends), route = {};
+    add_way(&walk, &way, nullptr, &route);
     return route;
 }
 
@@ -174,7 +174,7 @@ static HkList way_to(const Walk *walk, const HkCodeBlock *from, const HkCodeLoop
 HkList hk_route_to(HkArena *arena, const HkListing *listing, const HkCodeLoop *loop)
 {
     Walk walk = {arena, listing, 0, -1};
-    HkList way = way_to(&walk, loop->routine->blocks.items[0], loop), route = {0};
+    HkList way = way_to(&walk, loop->routine->blocks.items[0], loop), route = {};
     add_way(&walk, &way, loop, &route);
     return route;
 }
@@ -184,7 +184,7 @@ HkList hk_route_again(HkArena *arena, const HkListing *listing, const HkCodeLoop
     const HkCodeLoop *parent = loop->parent;
     Walk onwards = {arena, listing, first, last, parent}, back = {arena, listing, 0, -1, parent};
     HkList ends = parent ? ends_of(arena, parent) : exits_of(arena, loop->routine),
-           way = find_way(&onwards, loop->head, &ends), route = {0};
+           way = find_way(&onwards, loop->head, &ends), route = {};
     add_way(&onwards, &way, loop, &route);
     way = way_to(&back, parent ? parent->head : loop->routine->blocks.items[0], loop);
     add_way(&back, &way, loop, &route);

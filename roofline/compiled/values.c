@@ -12,7 +12,7 @@ static uint64_t unknown(uint64_t from)
 
 void hk_state_init(HkState *state)
 {
-    *state = (HkState){.stores = g_hash_table_new(NULL, NULL), .arena = hk_arena_new()};
+    *state = (HkState){.stores = g_hash_table_new(nullptr, nullptr), .arena = hk_arena_new()};
     for (int i = HK_FIRST_INTEGER; i < HK_REGISTERS; i++)
         state->registers[i] = unknown((uint64_t)i);
 }
@@ -35,7 +35,7 @@ static void *grain_of(uint64_t address)
 
 HkStore *hk_state_last_store(const HkState *state, uint64_t address, int bytes)
 {
-    HkStore *last = NULL;
+    HkStore *last = nullptr;
     for (int i = 0; i < bytes; i += GRAIN_BYTES) {
         HkStore *own = g_hash_table_lookup(state->stores, grain_of(address + (uint64_t)i));
         last = own && (!last || own->cycle > last->cycle) ? own : last;
@@ -60,7 +60,7 @@ HkStore *hk_state_step(HkState *state, const HkInstruction *instruction)
     if (instruction->address.base)
         registers[instruction->address.base] += instruction->base_step;
     if (!instruction->store_bytes)
-        return NULL;
+        return nullptr;
     HkStore *store =
         HK_MAKE(state->arena, HkStore, address, registers[HK_STORED], 0, instruction->store_bytes);
     for (int i = 0; i < store->bytes; i += GRAIN_BYTES)

@@ -17,9 +17,9 @@ static Operand read_register(const char *text)
     static const char *const named[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
     text += *text == '%';
     if (*text && strchr("xyz", *text) && text[1] == 'm')
-        return (Operand){HK_FIRST_VECTOR + (int)(strtoul(text + 3, NULL, 10) % 32), 128 << (*text - 'x')};
+        return (Operand){HK_FIRST_VECTOR + (int)(strtoul(text + 3, nullptr, 10) % 32), 128 << (*text - 'x')};
     if (*text == 'k')
-        return (Operand){HK_FIRST_MASK + (int)(strtoul(text + 1, NULL, 10) % 8), 16};
+        return (Operand){HK_FIRST_MASK + (int)(strtoul(text + 1, nullptr, 10) % 8), 16};
     if (*text == 'r' && g_ascii_isdigit(text[1])) {
         char *end;
         int number = HK_FIRST_INTEGER + (int)(strtoul(text + 1, &end, 10) % 32);
@@ -37,11 +37,11 @@ static Operand read_register(const char *text)
 /* offset(base,index,scale). Returns the bits of the index. */
 static int read_address(HkSum *address, const char *text)
 {
-    const char *base = strchr(text, '('), *index = base ? strchr(base, ',') : NULL,
-               *scale = index ? strchr(index + 1, ',') : NULL;
-    Operand indices = index ? read_register(index + 1) : (Operand){0};
+    const char *base = strchr(text, '('), *index = base ? strchr(base, ',') : nullptr,
+               *scale = index ? strchr(index + 1, ',') : nullptr;
+    Operand indices = index ? read_register(index + 1) : (Operand){};
     *address = (HkSum){base ? read_register(base + 1).number : HK_NO_REGISTER, indices.number,
-                       scale ? strtoul(scale + 1, NULL, 10) : 1, hk_operand_constant(text)};
+                       scale ? strtoul(scale + 1, nullptr, 10) : 1, hk_operand_constant(text)};
     return indices.bits;
 }
 
@@ -54,7 +54,7 @@ typedef struct {
 
 static Operands read_operands(HkInstruction *instruction, char **texts, int count)
 {
-    Operands operands = {0};
+    Operands operands = {};
     for (int i = 0; i < count; i++) {
         const char *text = texts[i] + (*texts[i] == '*'), *mask = strstr(text, "{%k");
         Operand own = {HK_LOADED};
@@ -67,8 +67,8 @@ static Operands read_operands(HkInstruction *instruction, char **texts, int coun
         int *widest = own.bits >= 128 ? &operands.vector_bits : &operands.integer_bits;
         *widest = MAX(*widest, own.bits);
         operands.mask = mask ? read_register(mask + 1).number : operands.mask;
-        operands.is_broadcast |= strstr(text, "{1to") != NULL;
-        operands.zeroes |= strstr(text, "{z}") != NULL;
+        operands.is_broadcast |= strstr(text, "{1to") != nullptr;
+        operands.zeroes |= strstr(text, "{z}") != nullptr;
         operands.all[operands.count++] = own;
     }
     return operands;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-int InitializeInjection(void); // NOLINT: the driver's name for it
+int InitializeInjection(); // NOLINT: the driver's name for it
 
 static CUpti_CallbackFunc subscriber;
 static CUpti_BuffersCallbackRequestFunc give_buffer;
@@ -51,7 +51,7 @@ CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *device)
 {
     return CUPTI_SUCCESS;
 }
-CUresult cuCtxSynchronize(void)
+CUresult cuCtxSynchronize()
 {
     return waits++, CUDA_SUCCESS;
 }
@@ -81,21 +81,21 @@ static void call(const char *function, const void *parameters, const char *symbo
 {
     CUpti_CallbackData data = {site,   function,         parameters, &(CUresult){CUDA_SUCCESS},
                                symbol, (CUcontext)&waits};
-    subscriber(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 0, &data);
+    subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, 0, &data);
 }
 
 static HkLaunches *launch(const char *symbol, uint32_t blocks, int count)
 {
     void *arguments[] = {&(int){77}};
-    cuLaunchKernel_params plain = {NULL, blocks, 1, 1, 32, 1, 1, .kernelParams = arguments};
-    cuLaunchKernelEx_params extended = {&(CUlaunchConfig){blocks, 1, 1, 32, 1, 1}, NULL, arguments};
+    cuLaunchKernel_params plain = {nullptr, blocks, 1, 1, 32, 1, 1, .kernelParams = arguments};
+    cuLaunchKernelEx_params extended = {&(CUlaunchConfig){blocks, 1, 1, 32, 1, 1}, nullptr, arguments};
     for (int i = 0; i < count; i++) {
         const char *function = i % 2 ? "cuLaunchKernelEx" : "cuLaunchKernel";
         const void *parameters = i % 2 ? (const void *)&extended : &plain;
         call(function, parameters, symbol, CUPTI_API_ENTER);
         if (is_tracing) {
             uint8_t *buffer;
-            give_buffer(&buffer, &(size_t){0}, &(size_t){0});
+            give_buffer(&buffer, &(size_t){}, &(size_t){});
             CUpti_ActivityKernel10 record = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                              .start = 5,
                                              .end = 1005,
@@ -106,7 +106,7 @@ static HkLaunches *launch(const char *symbol, uint32_t blocks, int count)
                                              1,
                                              1,
                                              .name = symbol};
-            take_buffer(NULL, 0, memcpy(buffer, &record, sizeof record), sizeof record, sizeof record);
+            take_buffer(nullptr, 0, memcpy(buffer, &record, sizeof record), sizeof record, sizeof record);
         }
         call(function, parameters, symbol, CUPTI_API_EXIT);
     }
@@ -137,12 +137,12 @@ static void nothing_waits_while_a_graph_is_captured(void **state)
 {
     (void)state;
     waits = 0;
-    call("cuStreamBeginCapture_v2", NULL, NULL, CUPTI_API_ENTER),
-        call("cuStreamBeginCapture_v2", NULL, NULL, CUPTI_API_EXIT);
+    call("cuStreamBeginCapture_v2", nullptr, nullptr, CUPTI_API_ENTER),
+        call("cuStreamBeginCapture_v2", nullptr, nullptr, CUPTI_API_EXIT);
     launch("captured", 8, 3);
     assert_int_equal(waits, 0);
-    call("cuStreamEndCapture", NULL, NULL, CUPTI_API_ENTER),
-        call("cuStreamEndCapture", NULL, NULL, CUPTI_API_EXIT);
+    call("cuStreamEndCapture", nullptr, nullptr, CUPTI_API_ENTER),
+        call("cuStreamEndCapture", nullptr, nullptr, CUPTI_API_EXIT);
     assert_true(launch("afterwards", 8, 3)->is_counted);
 }
 
@@ -156,7 +156,7 @@ static void forbidden_counters_are_tried_once_and_cost_no_launch(void **state)
 }
 
 /* It leaves by _Exit, so that no record is written. */
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_launches_are_counted_and_left_out_of_the_times),
@@ -165,7 +165,7 @@ int main(void)
         cmocka_unit_test(forbidden_counters_are_tried_once_and_cost_no_launch)};
     unsetenv("HABAKKUK_SAMPLE");
     InitializeInjection();
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    (void)fflush(NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
+    (void)fflush(nullptr);
     _Exit(failures);
 }

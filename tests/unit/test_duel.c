@@ -69,13 +69,13 @@ typedef struct {
 
 static Tally tally(Machine model, double slowdown)
 {
-    Tally tally = {0};
+    Tally tally = {};
     for (guint32 seed = 0; seed < TRIALS; seed++) {
         Machine machine = model;
         machine.slowdown = slowdown;
         HkDuelResult result = run_duel(&machine, seed);
         assert_true(result.seconds <= HK_DUEL_SECONDS);
-        assert_true((result.verdict == HK_UNSURE) == (result.why_unsure != NULL));
+        assert_true((result.verdict == HK_UNSURE) == (result.why_unsure != nullptr));
         tally.verdicts[result.verdict]++;
         tally.covered += result.low <= slowdown && slowdown <= result.high;
         tally.mean_seconds += result.seconds / TRIALS;
@@ -150,7 +150,7 @@ static void every_format_shows_the_interval(void **state)
 {
     (void)state;
     json_auto_t *result = hk_result_new(json_pack("{ss}", "name", "host")), *findings = json_array();
-    hk_duel_finding(&(HkDuelResult){HK_SLOWER, NULL, 0.05, 0.04, 0.06, 0.01, 0, 24, 0.4},
+    hk_duel_finding(&(HkDuelResult){HK_SLOWER, nullptr, 0.05, 0.04, 0.06, 0.01, 0, 24, 0.4},
                     (HkPlace){"f", "k.c", 3}, findings);
     assert_int_equal(hk_findings_conclude(result, findings, "HEAD"), HK_SLOWER);
     const char *const expected[][2] = {
@@ -160,13 +160,13 @@ static void every_format_shows_the_interval(void **state)
         {"github", "::error file=k.c,line=3,title=f%3A slower%2C measured +5%25 (+4%25 to +6%25)::24 pairs"},
         {"json", "\"change\": 0.05, \"interval\": [0.04, 0.06]"}};
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
-        g_autofree char *text = hk_findings_format(expected[i][0], NULL)->render(result);
+        g_autofree char *text = hk_findings_format(expected[i][0], nullptr)->render(result);
         assert_non_null(strstr(text, expected[i][1]));
     }
     hk_words_forget();
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(identical_code_raises_no_alarm),
                                        cmocka_unit_test(five_per_cent_is_seen_either_way),
@@ -175,5 +175,5 @@ int main(void)
                                        cmocka_unit_test(copies_rotate_and_order_is_random),
                                        cmocka_unit_test(long_and_failed_runs_decide_nothing),
                                        cmocka_unit_test(every_format_shows_the_interval)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

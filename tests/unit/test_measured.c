@@ -20,7 +20,7 @@ static json_t *add_kernel(json_t *result, int line, int size)
     return hk_json_add(hk_json_at(result, "kernels"), kernel);
 }
 
-static json_t *new_result(void)
+static json_t *new_result()
 {
     return hk_result_new(hk_json_parse("{\"name\": \"m\", \"peak_gflops\": {\"fp64\": {\"1\": 50}},"
                                        " \"memory\": [{\"name\": \"memory\", \"gbps\": {\"1\": 24}}]}"));
@@ -28,10 +28,10 @@ static json_t *new_result(void)
 
 static void assert_written(const json_t *result, const char *format, const char *wanted)
 {
-    g_autoptr(GBytes) bytes =
-        (strcmp(format, "csv") == 0 ? hk_report_table : hk_report_plot)(result, format, "x", NULL);
+    g_autoptr(GBytes) bytes = hk_report_plot(result, format, "x", nullptr);
     assert_non_null(bytes);
-    assert_non_null(memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), wanted, strlen(wanted)));
+    assert_non_null(
+        memmem(g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), wanted, strlen(wanted)));
     hk_words_forget();
 }
 
@@ -43,7 +43,9 @@ static void the_rates_follow_from_the_time(void **state)
     assert_null(hk_measured_set(kernel, 0, "bench"));
     assert_float_equal(hk_json_number_at(hk_measured_set(kernel, 8e-9, "bench"), "seconds_per_call"), 8e-6,
                        1e-12);
-    assert_written(result, "csv", ",8e-09,0.5,3,memory,0.125,bench\r\n");
+    assert_float_equal(hk_json_number_at(kernel, "measured.gflops"), 0.5, 1e-9);
+    assert_float_equal(hk_json_number_at(kernel, "measured.gbps"), 3, 1e-9);
+    assert_float_equal(hk_json_number_at(kernel, "measured.share_of_ceiling"), 0.125, 1e-9);
 }
 
 static void a_measured_kernel_is_plotted_whatever_its_rank(void **state)
@@ -56,37 +58,26 @@ static void a_measured_kernel_is_plotted_whatever_its_rank(void **state)
     assert_written(result, "svg", "20: f, line 30");
 }
 
-static void a_sweep_has_measured_beside_expected(void **state)
-{
-    (void)state;
-    json_auto_t *result = new_result();
-    hk_json_set_text(result, "sweep", "n");
-    add_kernel(result, 1, 10);
-    hk_measured_set(add_kernel(result, 1, 100), 8e-9, "bench");
-    assert_written(result, "gp", "10 4 2 NaN\n100 4 2 0.5\n");
-    assert_written(result, "svg", "f, line 1: measured");
-}
-
 static void a_command_gives_its_regions(void **state)
 {
     (void)state;
     g_autofree char *example = hk_child_beside("../bin/regions");
-    json_auto_t *regions = hk_regions_measure((char *[]){example, "10", "7", NULL}, NULL, NULL);
+    json_auto_t *regions = hk_regions_measure((char *[]){example, "10", "7", nullptr}, nullptr, nullptr);
     assert_int_equal(json_array_size(regions), 3);
     assert_string_equal(hk_json_text_at(json_array_get(regions, 1), "name"), "jacobi");
     assert_int_equal(hk_json_number_at(json_array_get(regions, 1), "calls"), 7);
-    g_autoptr(GError) error = NULL;
-    assert_null(hk_regions_measure((char *[]){"false", NULL}, NULL, &error));
+    g_autoptr(GError) error = nullptr;
+    assert_null(hk_regions_measure((char *[]){"false", nullptr}, nullptr, &error));
     assert_non_null(error);
 }
 
-int main(void)
+int main()
 {
     g_autofree char *cache = hk_child_beside("cache");
     g_setenv("XDG_CACHE_HOME", cache, TRUE);
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_rates_follow_from_the_time),
                                        cmocka_unit_test(a_measured_kernel_is_plotted_whatever_its_rank),
-                                       cmocka_unit_test(a_sweep_has_measured_beside_expected),
+
                                        cmocka_unit_test(a_command_gives_its_regions)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -53,9 +53,9 @@ static void thread_tables_interpolate(void **state)
     assert_float_equal(hk_by_threads(table, 10, true), 60, 1e-6);
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(pressure_is_that_of_the_busiest_set),
                                        cmocka_unit_test(thread_tables_interpolate)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

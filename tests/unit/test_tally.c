@@ -11,17 +11,17 @@ static const HkShape shape = {0, {4, 2, 1}, {32, 8, 1}, 100};
 static char *keep_symbol(const char *symbol)
 {
     (void)symbol;
-    return NULL;
+    return nullptr;
 }
 
-static json_t *written_record(void)
+static json_t *written_record()
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
     hk_tally_write(&tally, file, keep_symbol);
     assert_int_equal(fclose(file), 0);
-    json_t *record = json_loads(text, 0, NULL);
+    json_t *record = json_loads(text, 0, nullptr);
     free(text);
     hk_tally_clear(&tally);
     assert_non_null(record);
@@ -50,12 +50,12 @@ static void only_steady_sizes_are_kept(void **state)
     HkLaunches *launches = hk_tally_find(&tally, "k", shape);
     launches->arguments = g_memdup2((HkArgument[]){{4}, {4}, {8}, {8}, {24}}, 5 * sizeof(HkArgument));
     launches->argument_count = 5;
-    int64_t wide = INT64_C(5000000000), address = INT64_C(0x7f0000000000), record[3] = {0};
+    int64_t wide = INT64_C(5000000000), address = INT64_C(0x7f0000000000), record[3] = {};
     for (int32_t step = 0, negative = -7; step < 3; step++)
         hk_tally_arguments(launches, (void *[]){&negative, &(int32_t){step % 2}, &wide, &address, record});
     hk_tally_time(launches, 1);
     json_auto_t *written = written_record(),
-                *right = json_loads("[-7, null, 5000000000, null, null]", 0, NULL);
+                *right = json_loads("[-7, null, 5000000000, null, null]", 0, nullptr);
     assert_true(
         json_equal(hk_json_at(json_array_get(hk_json_at(written, "launches"), 0), "arguments"), right));
 }
@@ -73,10 +73,10 @@ static void endless_shapes_take_bounded_room_and_lose_no_time(void **state)
     assert_int_equal(ns, 200000);
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(times_add_up_and_names_stay_text),
                                        cmocka_unit_test(only_steady_sizes_are_kept),
                                        cmocka_unit_test(endless_shapes_take_bounded_room_and_lose_no_time)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

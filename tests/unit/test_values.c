@@ -48,7 +48,7 @@ static void subscripts_have_one_form(void **state)
 
 static const HkValue *real_op(Fixture *fixture, HkOp op, const HkValue *a, const HkValue *b)
 {
-    return hk_value_op(&fixture->values, op, hk_type_real(8), a, b, NULL);
+    return hk_value_op(&fixture->values, op, hk_type_real(8), a, b, nullptr);
 }
 
 static void reals_merge_only_when_every_bit_is_kept(void **state)
@@ -104,7 +104,7 @@ static void simplifying_integers_keeps_their_value(void **state)
     }
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(subscripts_have_one_form),
                                        cmocka_unit_test(reals_merge_only_when_every_bit_is_kept),
