@@ -33,7 +33,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson>=2.14 libgvc libcgraph isl)
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
-     machines/*.json machines/gpu/*.json reports/templates/* analyzer/c/include/* probes/regions/habakkuk.h
+     machines/*.json machines/gpu/*.json reports/templates/*.* reports/templates/page/* analyzer/c/include/* probes/regions/habakkuk.h
      probes/driver/* bench/driver/templates/* result/*.json)
 list(TRANSFORM embedded REPLACE ".+" "{\"\\0\", (const char *)(const unsigned char[]){\n#embed \"${PROJECT_SOURCE_DIR}/\\0\" suffix(,)\n0}},")
 list(JOIN embedded "\n" embedded_rows)

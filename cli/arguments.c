@@ -204,7 +204,7 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
          "Rank by the time to be saved, from the text of perf report or gprof", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_json, "Print the result as JSON", nullptr},
         {"output", 'o', 0, texts, (void *)&arguments->outputs,
-         "Write .json, .csv or .md, or the roofline as .svg, .png, .pdf or .gp", "FILE"},
+         "Write .html, .json, .csv or .md, or the roofline as .svg, .png, .pdf or .gp", "FILE"},
         {"dag", 0, 0, texts, (void *)&arguments->graphs,
          "Write the data-flow graph as .dot, .svg, .png or .pdf", "FILE"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_version, "Print the version", nullptr},
@@ -218,7 +218,7 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
             : "Counts the work in each loop of Fortran, C, C++, CUDA or OpenCL source, and says how fast "
               "it can go on\n"
               "a machine. -D, -U, -I, -r8 and -fdefault-real-8 work as they do in a compiler.\n`habakkuk "
-              "machine` measures this one, and `habakkuk run` a program's regions and GPU kernels.");
+              "machine` measures this one, and `habakkuk run` a program's regions and GPU kernels.\n`habakkuk report` compares saved results.");
     if (own)
         g_option_context_add_main_entries(context, own->entries, nullptr);
     g_option_context_add_main_entries(context, entries, nullptr);
@@ -260,7 +260,7 @@ bool hk_arguments_check_outputs(const HkArguments *arguments, char **inputs, GEr
                 return hk_fail(error, *path, "it is the machine file; write to another name");
             for (char **input = inputs; input && *input; input++)
                 if (hk_is_same_file(*path, *input))
-                    return hk_fail(error, *path, "it is a record that --from reads; write to another name");
+                    return hk_fail(error, *path, "it is one of the files to be read; write to another name");
             if (is_graph && arguments->outputs &&
                 g_strv_contains((const char *const *)arguments->outputs, *path))
                 return hk_fail(error, *path, "both -o and --dag name it; give each its own file");

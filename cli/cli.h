@@ -18,6 +18,8 @@ int hk_command_bench(char **words);
 int hk_command_check(char **words);
 /* machine.c */
 int hk_command_machine(char **words);
+/* report.c */
+int hk_command_report(char **words);
 /* run.c */
 int hk_command_run(char **words);
 

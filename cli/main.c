@@ -16,6 +16,7 @@ static void *run(void *data)
     invocation->status = g_strcmp0(name, "machine") == 0 ? hk_command_machine(words)
                          : g_strcmp0(name, "bench") == 0 ? hk_command_bench(words)
                          : g_strcmp0(name, "check") == 0 ? hk_command_check(words)
+                         : g_strcmp0(name, "report") == 0 ? hk_command_report(words)
                          : g_strcmp0(name, "run") == 0   ? hk_command_run(words)
                                                          : hk_command_analyse(words);
     return nullptr;

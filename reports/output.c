@@ -23,7 +23,7 @@ static const Format formats[] = {
     {"json", false, report_json},   {"csv", false, hk_report_table}, {"md", false, hk_report_table},
     {"svg", false, hk_report_plot}, {"png", false, hk_report_plot},  {"pdf", false, hk_report_plot},
     {"gp", false, hk_report_plot},  {"dot", true, hk_report_graph},  {"svg", true, hk_report_graph},
-    {"png", true, hk_report_graph}, {"pdf", true, hk_report_graph},
+    {"png", true, hk_report_graph}, {"pdf", true, hk_report_graph},  {"html", false, hk_report_page},
 };
 
 static const Format *format_of(const char *path, bool is_graph, GError **error)

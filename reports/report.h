@@ -27,6 +27,9 @@ bool hk_is_bench(const json_t *result);
 /* A timed function's name, with its compiler if the result compares several. */
 const char *hk_timed_title(const json_t *result, const json_t *function);
 
+/* text_comparison.c: the same for any saved result, or for several that were merged. */
+char *hk_report_comparison(const json_t *result);
+
 /* output.c. The format follows from the extension, and a file is replaced whole or not at all. */
 bool hk_report_check_path(const char *path, bool is_graph, GError **error);
 bool hk_report_check_writable(const char *path, GError **error);
@@ -35,6 +38,7 @@ bool hk_report_write(const json_t *result, const char *path, bool is_graph, GErr
 
 /* The formats. `format` is an extension without its dot; `path` is only for messages. */
 GBytes *hk_report_table(const json_t *result, const char *format, const char *path, GError **error);
+GBytes *hk_report_page(const json_t *result, const char *format, const char *path, GError **error);
 GBytes *hk_report_plot(const json_t *result, const char *format, const char *path, GError **error);
 GBytes *hk_report_graph(const json_t *result, const char *format, const char *path, GError **error);
 

@@ -1,6 +1,7 @@
 /* One row a kernel, a timed function, a region or a shape of launch, as CSV for programs and as Markdown for
  * people. */
 #include "reports/report.h"
+#include "result/merge.h"
 
 #include <string.h>
 
@@ -133,8 +134,9 @@ static void append_csv(GString *text, const char *cell)
 {
     g_autoptr(GString) own = g_string_new(cell);
     g_string_replace(own, "\"", "\"\"", 0);
-    const char *quote = strpbrk(cell, "\",") ? "\"" : "";
-    g_string_append_printf(text, "%s%s%s%s", quote, *cell && strchr("=+-@", *cell) ? "'" : "", own->str,
+    bool is_formula = strspn(cell + strspn(cell, " "), "=+-@") > 0;
+    const char *quote = strpbrk(cell, "\",;") ? "\"" : "";
+    g_string_append_printf(text, "%s%s%s%s", quote, is_formula ? "'" : "", own->str,
                            quote);
 }
 
@@ -143,12 +145,20 @@ static void append_markdown(GString *text, const char *cell)
     g_string_append(text, hk_words_markdown(cell));
 }
 
-static void append_row(GString *text, const char *const *columns, const json_t *kernel, bool is_csv)
+/* Beside a GPU, whatever has no grid ran on the host. */
+static const json_t *machine_name(const json_t *result, const json_t *row)
+{
+    return hk_json_at(result, hk_json_at(result, "host") && !hk_json_at(row, "grid") ? "host.name" : "machine.name");
+}
+
+/* `row` is nullptr for the heading. */
+static void append_row(GString *text, const char *const *columns, const json_t *result, const json_t *row,
+                       bool is_csv)
 {
     for (size_t i = 0; columns[i]; i++) {
+        const json_t *value = strcmp(columns[i], "machine") == 0 ? machine_name(result, row) : hk_json_at(row, columns[i]);
         g_string_append(text, is_csv ? (i ? "," : "") : i ? " | " : "| ");
-        (is_csv ? append_csv : append_markdown)(text, kernel ? cell_text(hk_json_at(kernel, columns[i]))
-                                                             : columns[i]);
+        (is_csv ? append_csv : append_markdown)(text, row ? cell_text(value) : columns[i]);
     }
     g_string_append(text, is_csv ? "\r\n" : " |\n");
 }
@@ -160,16 +170,32 @@ static void add_columns(GPtrArray *columns, const char *const *names)
             g_ptr_array_add(columns, (char *)*names);
 }
 
+/* Those of a result's lists that give rows. */
+static bool is_listed(const json_t *result, const char *list)
+{
+    if (strcmp(list, "regions") == 0 || strcmp(list, "launches") == 0)
+        return json_array_size(hk_json_at(result, list)) > 0;
+    return !hk_is_run(result) && hk_is_bench(result) == (strcmp(list, "functions") == 0);
+}
+
+static const struct {
+    const char *list;
+    const char *const *columns;
+} kinds[] = {{"regions", region_columns},
+             {"launches", launch_columns},
+             {"functions", function_columns},
+             {"kernels", kernel_columns}};
+
 /* The columns of each kind of row that there is, ending in nullptr. */
-static GPtrArray *columns_for(const json_t *result)
+static GPtrArray *columns_for(const json_t *results, bool is_merged)
 {
     GPtrArray *columns = g_ptr_array_new();
-    if (json_array_size(hk_json_at(result, "regions")) > 0)
-        add_columns(columns, region_columns);
-    if (json_array_size(hk_json_at(result, "launches")) > 0)
-        add_columns(columns, launch_columns);
-    if (columns->len == 0)
-        add_columns(columns, hk_is_bench(result) ? function_columns : kernel_columns);
+    if (is_merged)
+        add_columns(columns, (const char *const[]){"result", "machine", nullptr});
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        HK_JSON_EACH (result, results)
+            if (is_listed(result, kinds[i].list))
+                add_columns(columns, kinds[i].columns);
     g_ptr_array_add(columns, nullptr);
     return columns;
 }
@@ -178,18 +204,16 @@ GBytes *hk_report_table(const json_t *result, const char *format, const char *pa
 {
     (void)path, (void)error;
     bool is_csv = strcmp(format, "csv") == 0;
-    g_autoptr(GPtrArray) names = columns_for(result);
+    json_auto_t *results = hk_results_split(result);
+    g_autoptr(GPtrArray) names = columns_for(results, hk_is_merged(result));
     const char *const *columns = (const char *const *)names->pdata;
     GString *text = g_string_new(nullptr);
-    append_row(text, columns, nullptr, is_csv);
+    append_row(text, columns, result, nullptr, is_csv);
     for (size_t i = 0; !is_csv && columns[i]; i++)
         g_string_append(text, columns[i + 1] ? "|---" : "|---|\n");
-    for (const char *const *list =
-             hk_is_run(result)
-                 ? (const char *const[]){"regions", "launches", nullptr}
-                 : (const char *const[]){hk_is_bench(result) ? "functions" : "kernels", nullptr};
-         *list; list++)
-        HK_JSON_EACH (row, hk_json_at(result, *list))
-            append_row(text, columns, row, is_csv);
+    HK_JSON_EACH (part, results)
+        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+            HK_JSON_EACH (row, is_listed(part, kinds[i].list) ? hk_json_at(part, kinds[i].list) : nullptr)
+                append_row(text, columns, part, row, is_csv);
     return g_string_free_to_bytes(text);
 }

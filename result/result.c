@@ -35,7 +35,7 @@ void hk_result_pack(json_t *result, bool keeps_all)
     static const char *const kept[] = {
         "id",        "file",    "function",   "line",        "iterations", "nominal_iterations",
         "precision", "guessed", "flops",      "loads",       "stores",     "traffic",
-        "intensity", "cycles",  "conditions", "assumptions", nullptr};
+        "intensity", "cycles",  "conditions", "assumptions", "advice", nullptr};
     static const char *const rates[] = {
         "seconds_per_iteration", "seconds_per_call", "gflops", "gbps", "gbps_level", "bound", nullptr};
     json_t *kernels = json_object_get(result, "kernels");
@@ -93,7 +93,7 @@ void hk_result_note(json_t *result, const char *format, ...)
 }
 
 /* A packed entry lacks its closing brace, so that what was added since can follow. */
-static void append_entry(GString *text, const json_t *entry)
+void hk_result_append_entry(GString *text, const json_t *entry)
 {
     const json_t *profile = json_object_get(entry, "profile");
     if (!json_object_get(entry, "packed")) {
@@ -115,7 +115,7 @@ char *hk_result_text(const json_t *result)
     json_object_foreach ((json_t *)result, key, value) {
         g_string_append_printf(text, "%s\"%s\": ", text->len > 1 ? ",\n " : "", key);
         HK_JSON_EACH (entry, value)
-            append_entry(g_string_append(text, entry_index ? ",\n  " : "[\n  "), entry);
+            hk_result_append_entry(g_string_append(text, entry_index ? ",\n  " : "[\n  "), entry);
         if (json_array_size(value) > 0)
             g_string_append_c(text, ']');
         else

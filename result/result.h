@@ -25,6 +25,8 @@ void hk_result_join(json_t *result, const json_t *other, GHashTable *seen);
 void hk_result_note(json_t *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* To be freed with g_free. */
 char *hk_result_text(const json_t *result);
+/* Appends an entry as JSON, in full even if it is packed. */
+void hk_result_append_entry(GString *text, const json_t *entry);
 
 /* nullptr if the text, which may start with a byte order mark, is not JSON. */
 json_t *hk_json_parse(const char *text);

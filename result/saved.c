@@ -1,5 +1,7 @@
 #include "result/saved.h"
 
+#include "result/schema.h"
+#include "support/embedded.h"
 #include "support/error.h"
 #include "support/names.h"
 
@@ -36,21 +38,26 @@ static bool is_last_with_id(const json_t *entry, const void *last_by_id)
     return !hk_json_at(entry, "id") || json_object_get(last_by_id, identity) == entry;
 }
 
-static const char *why_no_result(const json_t *result)
+json_t *hk_result_read_whole(const char *path, GError **error)
 {
+    json_auto_t *result = hk_json_read(path, error);
+    if (!result)
+        return nullptr;
+    g_autofree char *fault = hk_schema_check(hk_embedded_text("result/result.schema.json"), result);
     if (hk_json_number_at(result, "format") > HK_RESULT_FORMAT)
-        return "its format is newer than this release reads; upgrade habakkuk";
-    bool is_whole = hk_json_number_at(result, "format") >= 1 && json_is_array(hk_json_at(result, "kernels"));
-    HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
-        is_whole &= *hk_json_text_at(kernel, "function") && *hk_json_text_at(kernel, "file") &&
-                    !hk_json_at(kernel, "packed");
-    return is_whole ? nullptr : "it is not a result; make one with -o FILE.json";
+        hk_fail(error, path, "its format is newer than this release reads; upgrade habakkuk");
+    else if (fault)
+        hk_fail(error, path, "it is not a result (%s); make one with -o FILE.json", fault);
+    else
+        return g_steal_pointer(&result);
+    return nullptr;
 }
 
 json_t *hk_result_read(const char *path, GError **error)
 {
-    json_auto_t *result = hk_json_read(path, error);
-    if (!result || (why_no_result(result) && !hk_fail(error, path, "%s", why_no_result(result))))
+    json_auto_t *result = hk_result_read_whole(path, error);
+    if (!result || (json_array_size(hk_json_at(result, "results")) > 1 &&
+                    !hk_fail(error, path, "it holds several results, merged; name the file of one of them")))
         return nullptr;
     json_auto_t *last_by_id = json_object();
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels")) {
@@ -64,7 +71,15 @@ json_t *hk_result_read(const char *path, GError **error)
 
 void hk_result_filter(json_t *result, bool (*keeps)(const json_t *entry, const void *data), const void *data)
 {
-    for (const char *const *list = hk_result_lists; *list; list++) {
+    hk_result_filter_lists(result, hk_result_lists, keeps, data);
+}
+
+void hk_result_filter_lists(json_t *result, const char *const *lists,
+                            bool (*keeps)(const json_t *entry, const void *data), const void *data)
+{
+    for (const char *const *list = lists; *list; list++) {
+        if (!hk_json_at(result, *list))
+            continue;
         json_t *kept = json_array();
         HK_JSON_EACH (entry, json_object_get(result, *list))
             if (keeps(entry, data))

@@ -101,6 +101,28 @@ double hk_core_instructions(const HkBuild *build, const HkNode *node, HkWork wor
     return bits ? share * MIN(8.0 * node->size_bytes / bits, 1) : share;
 }
 
+static double longest_use(const HkCost *cost)
+{
+    double longest = 0;
+    for (const HkPortUse *use = cost->uses; use < cost->uses + cost->use_count; use++)
+        longest = MAX(longest, use->cycles);
+    return longest;
+}
+
+double hk_core_serial_cycles(const HkBuild *build, const HkNode *node, HkWork work)
+{
+    return longest_use(hk_core_cost(build, node, work)) * hk_core_instructions(build, node, work);
+}
+
+double hk_core_cycles_on(const HkBuild *build, const HkNode *node, HkWork work, uint32_t ports)
+{
+    const HkCost *cost = hk_core_cost(build, node, work);
+    double cycles = 0;
+    for (const HkPortUse *use = cost->uses; use < cost->uses + cost->use_count; use++)
+        cycles += use->ports & ~ports ? 0 : use->cycles * hk_core_instructions(build, node, work);
+    return cycles;
+}
+
 typedef struct {
     HkPortUse uses[MOST_PORT_SETS];
     int count;
@@ -164,14 +186,13 @@ HkPressure hk_core_pressure(const HkBuild *build, const HkList *dags)
         HK_EACH (const HkNode, node, dag->nodes) {
             HkWork work = works[node_index];
             const HkCost *cost = hk_core_cost(build, node, work);
-            double count = dag->share * hk_core_instructions(build, node, work), longest = 0;
+            double count = dag->share * hk_core_instructions(build, node, work);
             for (const HkPortUse *use = cost->uses; use < cost->uses + cost->use_count; use++) {
                 add_demand(&all, use->ports, count * use->cycles);
                 if (work == HK_WORK_LOAD)
                     add_demand(&loads, use->ports, count * use->cycles);
-                longest = MAX(longest, use->cycles);
             }
-            pressure.serial += count * longest;
+            pressure.serial += count * longest_use(cost);
             pressure.instructions += count;
             pressure.fmas += work == HK_WORK_FMA ? dag->share : 0;
             if (count > 0 && (int)work <= HK_WORK_FMA)

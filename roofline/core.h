@@ -38,6 +38,9 @@ const HkCost *hk_core_cost(const HkBuild *build, const HkNode *node, HkWork work
 double hk_core_least_share(const HkBuild *build, HkWork work);
 /* How many of its instruction a node needs for each iteration. */
 double hk_core_instructions(const HkBuild *build, const HkNode *node, HkWork work);
+/* A node's cycles with nothing overlapped; and those that only the given ports can take. */
+double hk_core_serial_cycles(const HkBuild *build, const HkNode *node, HkWork work);
+double hk_core_cycles_on(const HkBuild *build, const HkNode *node, HkWork work, uint32_t ports);
 /* Of a list of HkDag, each by its share. */
 HkPressure hk_core_pressure(const HkBuild *build, const HkList *dags);
 

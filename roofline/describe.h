@@ -19,6 +19,9 @@ void hk_describe_core(json_t *entry, HkScope *scope, const HkKernel *kernel);
 void hk_describe_bound(json_t *entry, HkScope *scope, const HkKernel *kernel, const HkCeiling *ceiling);
 void hk_describe_graph(json_t *entry, HkScope *scope, const HkKernel *kernel);
 
+/* describe_source.c */
+void hk_describe_source(json_t *entry, HkScope *scope, const HkKernel *kernel);
+
 /* describe_compiled.c: "compiled", or why it is null. */
 void hk_describe_compiled(json_t *entry, const HkScope *scope, const HkKernel *kernel,
                           const HkCompiled *compiled, int threads);

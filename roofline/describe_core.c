@@ -1,7 +1,7 @@
 /* The in-core figures, the bottleneck with its source lines, and the graph. */
 #include "roofline/describe.h"
 
-enum { MOST_LINES_NAMED = 8, MOST_SOURCE_LINES = 400 };
+enum { MOST_LINES_NAMED = 8, MOST_BRANCH_LINES = 400 };
 
 static json_t *describe_cycles(const HkBuild *build, const HkList *dags, HkPressure *pressure)
 {
@@ -46,7 +46,7 @@ void hk_describe_core(json_t *entry, HkScope *scope, const HkKernel *kernel)
     hk_list_sort(&branches, by_branch_line);
     int last = 0;
     HK_EACH (const HkBlock, branch, branches)
-        if (branch->at.line != last && json_array_size(lines) < MOST_SOURCE_LINES)
+        if (branch->at.line != last && json_array_size(lines) < MOST_BRANCH_LINES)
             hk_json_add(lines, json_integer(last = branch->at.line));
 }
 
@@ -103,11 +103,7 @@ static Bound port_bound(HkScope *scope, const HkCoreCeiling *core, double *weigh
     HkWork most = HK_WORK_NONE;
     HK_EACH (const HkNode, node, core->dag->nodes) {
         HkWork work = works[node_index];
-        const HkCost *cost = hk_core_cost(&core->build, node, work);
-        for (const HkPortUse *use = cost->uses; use < cost->uses + cost->use_count; use++)
-            weights[node_index] += use->ports & ~core->pressure.busiest
-                                       ? 0
-                                       : use->cycles * hk_core_instructions(&core->build, node, work);
+        weights[node_index] = hk_core_cycles_on(&core->build, node, work, core->pressure.busiest);
         by_work[work] += weights[node_index];
         most = by_work[work] > by_work[most] ? work : most;
     }
@@ -168,29 +164,6 @@ static const char *node_kind(const HkNode *node, HkWork work)
     return work == HK_WORK_NONE ? "fused" : hk_work_name(work);
 }
 
-static void describe_source(json_t *entry, HkScope *scope, const HkKernel *kernel)
-{
-    const HkLoop *top = kernel->loop;
-    const HkFunction *function = top->function;
-    while (top->parent && top->parent->stmt && top->parent->children.count == 1)
-        top = top->parent;
-    int first = top->stmt && top->stmt->at.file == kernel->at.file ? top->stmt->at.line : kernel->at.line,
-        last = kernel->at.line;
-    HK_EACH (const HkNode, node, kernel->all_arms->nodes)
-        if (!node->is_invariant && hk_describe_line(kernel, node) <= function->last_line)
-            last = MAX(last, hk_describe_line(kernel, node));
-    json_t *lines = json_array();
-    for (int line = first; line <= MIN(last, first + MOST_SOURCE_LINES); line++) {
-        size_t length;
-        const char *text = hk_file_line(scope->sizes->unit_arena, kernel->at.file, line, &length);
-        size_t byte_order_mark = line == 1 && g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-        hk_json_add(
-            lines, hk_json_text(hk_arena_printf(scope->arena, "%.*s", (int)MIN(length - byte_order_mark, 500),
-                                                text + byte_order_mark)));
-    }
-    hk_json_set(entry, "source", json_pack("{si so}", "first_line", first, "lines", lines));
-}
-
 void hk_describe_graph(json_t *entry, HkScope *scope, const HkKernel *kernel)
 {
     const HkDag *dag = kernel->dags.items[0];
@@ -215,5 +188,5 @@ void hk_describe_graph(json_t *entry, HkScope *scope, const HkKernel *kernel)
         hk_json_add(carries, json_pack("{si si sI}", "from", carry->from->index, "to", carry->to->index,
                                        "distance", (json_int_t)carry->distance));
     hk_json_set(entry, "dag", json_pack("{so so}", "nodes", nodes, "carries", carries));
-    describe_source(entry, scope, kernel);
+    hk_describe_source(entry, scope, kernel);
 }
