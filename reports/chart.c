@@ -11,10 +11,18 @@ double hk_roof_figure(const json_t *object, const char *path)
     return json_is_number(figure) ? json_number_value(figure) : NAN;
 }
 
-const char *hk_machine_title(const json_t *machine)
+static const char *machine_title(const json_t *machine)
 {
     const char *name = hk_json_text_at(machine, "name");
     return strcmp(name, "measured") == 0 ? "this host" : name;
+}
+
+const char *hk_chart_machines(const HkChart *chart)
+{
+    const HkRoofs *roofs = (const HkRoofs *)chart->roofs->data;
+    return chart->roofs->len == 1   ? roofs[0].name
+           : chart->roofs->len == 2 ? hk_words("%s and %s", roofs[0].name, roofs[1].name)
+                                    : hk_words("%u machines", chart->roofs->len);
 }
 
 const char *hk_chart_label(const HkChart *chart, int result)
@@ -34,7 +42,7 @@ static int roofs_for(HkChart *chart, const json_t *machine, int result)
             json_equal(hk_json_at(machine, "memory"), hk_json_at(other, "memory")))
             return (int)i;
     }
-    HkRoofs roofs = {machine, hk_machine_title(machine), result};
+    HkRoofs roofs = {machine, machine_title(machine), result};
     g_array_append_val(chart->roofs, roofs);
     return (int)chart->roofs->len - 1;
 }

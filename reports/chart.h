@@ -41,8 +41,8 @@ GPtrArray *hk_chart_by_subject(const HkChart *chart);
 const char *hk_chart_label(const HkChart *chart, int result);
 /* A machine's figure in a table by threads, which holds only that for the run. */
 double hk_roof_figure(const json_t *object, const char *path);
-/* What a title calls a machine, which may be nullptr. */
-const char *hk_machine_title(const json_t *machine);
+/* What a title calls its machines. */
+const char *hk_chart_machines(const HkChart *chart);
 
 #define HK_ARRAY_EACH(Type, item, array)                                                                     \
     for (Type *item = (Type *)(array)->data; item && item < (Type *)(array)->data + (array)->len; item++)

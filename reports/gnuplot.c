@@ -18,43 +18,49 @@ void hk_gnuplot_number(GString *script, const char *name, double value)
     g_string_append_printf(script, "%s = %s\n", name, hk_gnuplot_literal(value));
 }
 
-/* gnuplot's scanner loses track of a doubled quote in some places, so a typographic one stands in for it. */
+/* Whatever gnuplot's scanner would act on is written in octal. Its SVG terminal copies "&#x" as it stands, so a
+ * word joiner parts those. */
+static const char *quoted(const char *text)
+{
+    g_autoptr(GString) own = g_string_new(nullptr);
+    for (text = hk_words_plain(text); *text; text++) {
+        g_string_append_printf(own, strchr("\"'`\\@{}", *text) ? "\\%03o" : "%c", *text);
+        g_string_append(own, g_str_has_prefix(text, "&#x") ? "\u2060" : "");
+    }
+    return hk_words("\"%s\"", own->str);
+}
+
 void hk_gnuplot_text(GString *script, const char *name, const char *text)
 {
-    g_autoptr(GString) own = g_string_new(hk_words_plain(text));
-    g_string_replace(own, "'", "\u2019", 0);
-    g_string_replace(own, "\\", "\u2216", 0);
-    g_string_append_printf(script, "%s = '%s'\n", name, own->str);
+    g_string_append_printf(script, "%s = %s\n", name, quoted(text));
+}
+
+static const char *cell_of(const json_t *value)
+{
+    return json_is_string(value) ? quoted(json_string_value(value))
+                                 : hk_gnuplot_literal(json_is_number(value) ? json_number_value(value) : NAN);
 }
 
 void hk_gnuplot_table(GString *script, const char *count_name, const json_t *rows)
 {
     const char *key;
     const json_t *value;
-    hk_gnuplot_number(script, count_name, (double)json_array_size(rows));
-    HK_JSON_EACH (row, rows)
-        json_object_foreach ((json_t *)row, key, value) {
-            if (row_index == 0)
-                g_string_append_printf(script, "array %s[%zu]\n", key, row_count);
-            const char *name = hk_words("%s[%zu]", key, row_index + 1);
-            if (json_is_string(value))
-                hk_gnuplot_text(script, name, json_string_value(value));
-            else
-                hk_gnuplot_number(script, name, json_is_null(value) ? NAN : json_number_value(value));
-        }
+    g_string_append_printf(script, "\n%s = %zu", count_name, json_array_size(rows));
+    json_object_foreach (json_array_get(rows, 0), key, value)
+        g_string_append_printf(script, "; array %s[%s]", key, count_name);
+    HK_JSON_EACH (row, rows) {
+        g_string_append_printf(script, "\ni = %zu", row_index + 1);
+        json_object_foreach ((json_t *)row, key, value)
+            g_string_append_printf(script, "; %s[i] = %s", key, cell_of(value));
+    }
+    g_string_append_c(script, '\n');
 }
 
-const char *hk_plot_machine_name(const json_t *machine)
-{
-    const char *name = hk_json_text_at(machine, "name");
-    return strcmp(name, "measured") == 0 ? "this host" : name;
-}
-
-static bool run_in(const char *folder, const char *script, const char *path, GError **error)
+static bool run_in(const char *folder, const char *script, const char *picture, const char *path, GError **error)
 {
     g_autofree char *script_path = g_build_filename(folder, "plot.gp", nullptr), *complaint = nullptr;
     g_autoptr(GError) cause = nullptr;
-    const char *argv[] = {"gnuplot", "--default-settings", "plot.gp", nullptr};
+    const char *argv[] = {"gnuplot", "--default-settings", "-e", hk_words("file = '%s'", picture), "plot.gp", nullptr};
     int status = 0;
     if (!g_file_set_contents_full(script_path, script, -1, G_FILE_SET_CONTENTS_NONE, 0600, &cause))
         return hk_fail(error, path, "%s; set TMPDIR to a folder that you may write to", cause->message);
@@ -71,7 +77,7 @@ static bool run_in(const char *folder, const char *script, const char *path, GEr
                    hk_words_plain(g_strstrip(complaint)));
 }
 
-static GBytes *draw(const char *script, const char *path, GError **error)
+static GBytes *draw(const char *script, const char *format, const char *path, GError **error)
 {
     g_autoptr(GError) cause = nullptr;
     g_autofree char *folder = g_dir_make_tmp("habakkuk-XXXXXX", &cause);
@@ -79,10 +85,11 @@ static GBytes *draw(const char *script, const char *path, GError **error)
         hk_fail(error, path, "%s; set TMPDIR to a folder that you may write to", cause->message);
         return nullptr;
     }
-    g_autofree char *picture = g_build_filename(folder, "picture", nullptr);
+    const char *name = hk_words("picture.%s", format);
+    g_autofree char *picture = g_build_filename(folder, name, nullptr);
     char *data = nullptr;
     size_t size = 0;
-    bool is_drawn = run_in(folder, script, path, error) &&
+    bool is_drawn = run_in(folder, script, name, path, error) &&
                     (g_file_get_contents(picture, &data, &size, nullptr) ||
                      hk_fail(error, path, "gnuplot drew nothing; check its installation"));
     (void)g_remove(picture);
@@ -93,29 +100,21 @@ static GBytes *draw(const char *script, const char *path, GError **error)
 GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
                           GError **error)
 {
-    static const char *const terminals[][2] = {
-        {"svg", "svg size 1000,660 font 'sans-serif,13' background 'white'"},
-        {"png", "pngcairo size 1200,780 font 'sans,12'"},
-        {"pdf", "pdfcairo size 10in,6.5in font 'sans,14'"}};
-    g_autoptr(GString) script = g_string_new(nullptr);
-    for (size_t i = 0; i < G_N_ELEMENTS(terminals); i++)
-        if (strcmp(terminals[i][0], format) == 0)
-            g_string_append_printf(script, "set terminal %s\nset output 'picture'\n", terminals[i][1]);
-    bool draws = script->len > 0;
-    g_string_append(script, hk_embedded_text("reports/templates/common.gp"));
-    g_string_append(script, data);
-    g_string_append(script, hk_embedded_text(template));
-    return draws ? draw(script->str, path, error) : g_string_free_to_bytes(g_steal_pointer(&script));
+    char *script = g_strconcat(hk_embedded_text("reports/templates/head.gp"), data,
+                               hk_embedded_text("reports/templates/common.gp"), hk_embedded_text(template), nullptr);
+    g_autoptr(GBytes) text = g_bytes_new_take(script, strlen(script));
+    return strcmp(format, "gp") == 0 ? g_steal_pointer(&text) : draw(script, format, path, error);
 }
 
 GBytes *hk_report_plot(const json_t *result, const char *format, const char *path, GError **error)
 {
-    if (!hk_json_at(result, "machine")) {
+    g_auto(HkChart) chart = hk_chart_of(result);
+    if (chart.roofs->len == 0) {
         hk_fail(error, path, "a roofline needs a machine file; name one with --machine");
         return nullptr;
     }
     g_autoptr(GString) script = g_string_new(nullptr);
-    bool is_sweep = hk_swept_name(result) && json_array_size(hk_json_at(result, "kernels")) > 0;
-    const char *template = (is_sweep ? hk_plot_sweep : hk_plot_roofline)(script, result);
+    bool is_sweep = hk_swept_name(result) && hk_swept_name(json_array_get(chart.results, 0)) && json_array_size(hk_json_at(result, "kernels")) > 0;
+    const char *template = (is_sweep ? hk_plot_sweep : hk_plot_roofline)(script, &chart);
     return hk_gnuplot_render(script->str, template, format, path, error);
 }

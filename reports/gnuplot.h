@@ -1,8 +1,7 @@
-/* Writes the data that the gnuplot templates read. Users' text only ever appears inside single quotes, where
- * gnuplot substitutes nothing. */
+/* Writes the data that the gnuplot templates read. Users' text only ever appears as a string's value. */
 #pragma once
 
-#include "reports/report.h"
+#include "reports/chart.h"
 
 enum { HK_MOST_PLOTTED = 8 };
 
@@ -16,9 +15,6 @@ const char *hk_gnuplot_literal(double value);
 GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
                           GError **error);
 
-/* What a title calls a machine, which may be nullptr. */
-const char *hk_plot_machine_name(const json_t *machine);
-
 /* Each appends a plot's data and returns the path of its template. */
-const char *hk_plot_roofline(GString *script, const json_t *result);
-const char *hk_plot_sweep(GString *script, const json_t *result);
+const char *hk_plot_roofline(GString *script, const HkChart *chart);
+const char *hk_plot_sweep(GString *script, const HkChart *chart);

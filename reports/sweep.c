@@ -1,5 +1,5 @@
 /* What goes on the plot of a sweep. */
-#include "reports/gnuplot.h"
+#include "reports/frame.h"
 
 #include <math.h>
 #include <string.h>
@@ -50,11 +50,6 @@ static void append_rates(GString *script, const json_t *entry, const char *name,
     g_string_append_c(script, '\n');
 }
 
-static const char *series_of(const json_t *result, const json_t *entry)
-{
-    return hk_is_bench(result) ? hk_timed_title(result, entry) : hk_json_text_at(entry, "id");
-}
-
 static json_t *steps_of_first(const json_t *kernels, const char *name)
 {
     json_t *steps = json_array();
@@ -68,38 +63,109 @@ static json_t *steps_of_first(const json_t *kernels, const char *name)
     return steps;
 }
 
-const char *hk_plot_sweep(GString *script, const json_t *result)
+typedef struct {
+    const HkChart *chart;
+    const char *name;
+    GPtrArray *points; /* those not yet drawn */
+    bool has_flops;
+    double low, high;
+} Sweep;
+
+static bool share_series(const HkChartPoint *a, const HkChartPoint *b)
 {
-    const json_t *entries = hk_json_at(result, hk_is_bench(result) ? "functions" : "kernels");
-    const char *name = hk_swept_name(result);
-    bool has_flops = true;
-    HK_JSON_EACH (entry, entries)
-        has_flops &= hk_json_number_at(entry, "flops") > 0;
-    json_auto_t *names = json_array(), *steps = steps_of_first(hk_json_at(result, "kernels"), name);
-    g_autoptr(GHashTable) plotted = g_hash_table_new(g_str_hash, g_str_equal);
-    g_string_append(script, "$rates << END\n");
-    HK_JSON_EACH (first, entries) {
-        const char *series = series_of(result, first);
-        if ((json_array_size(names) >= HK_MOST_PLOTTED && !hk_is_bench(result)) ||
-            !g_hash_table_add(plotted, (char *)series))
-            continue;
-        HK_JSON_EACH (entry, entries)
-            if (strcmp(series_of(result, entry), series) == 0)
-                append_rates(script, entry, name, has_flops);
-        g_string_append(script, "\n\n");
-        hk_json_add(names, json_pack("{si ss}", "is_measured", hk_is_bench(result), "kernel_name",
-                                     hk_is_bench(result)
-                                         ? series
-                                         : hk_words("%s, line %.0f", hk_json_text_at(first, "function"),
-                                                    hk_json_number_at(first, "line"))));
+    return a->result == b->result && strcmp(a->name, b->name) == 0 && strcmp(a->file, b->file) == 0 &&
+           json_equal(hk_json_at(a->entry, "line"), hk_json_at(b->entry, "line")) && strcmp(a->subject, b->subject) == 0;
+}
+
+static int by_size(const void *first, const void *second, void *name)
+{
+    double a = swept_value((*(const HkChartPoint *const *)first)->entry, name),
+           b = swept_value((*(const HkChartPoint *const *)second)->entry, name);
+    return (a > b) - (a < b);
+}
+
+/* Moves the first point's series out of the points. */
+static GPtrArray *take_series(Sweep *sweep)
+{
+    GPtrArray *series = g_ptr_array_new();
+    const HkChartPoint *first = sweep->points->pdata[0];
+    g_ptr_array_add(series, g_ptr_array_remove_index(sweep->points, 0));
+    for (guint i = 0; i < sweep->points->len;)
+        if (share_series(first, sweep->points->pdata[i]))
+            g_ptr_array_add(series, g_ptr_array_remove_index(sweep->points, i));
+        else
+            i++;
+    g_ptr_array_sort_with_data(series, by_size, (void *)sweep->name);
+    return series;
+}
+
+static void add_series(Sweep *sweep, GString *script, HkFrame *frame, json_t *table)
+{
+    g_autoptr(GPtrArray) series = take_series(sweep);
+    const HkChartPoint *first = series->pdata[0];
+    bool is_timed = strcmp(first->kind, "kernel") != 0;
+    const char *name = is_timed ? first->name : hk_words("%s, line %.0f", first->name, first->line);
+    name = sweep->chart->is_merged ? hk_words("%s [%s]", name, hk_chart_label(sweep->chart, first->result)) : name;
+    for (guint i = 0; i < series->len; i++)
+        append_rates(script, ((const HkChartPoint *)series->pdata[i])->entry, sweep->name, sweep->has_flops);
+    g_string_append(script, "\n\n");
+    hk_json_add(table, json_pack("{si}", "is_measured", is_timed));
+    hk_frame_add_key(frame, is_timed ? hk_words("%s: measured", name) : name, (int)json_array_size(table), 1,
+                     is_timed ? HK_SHAPE_DISC : 0);
+}
+
+/* The steps of one machine say nothing of another's. */
+static json_t *place_steps(const Sweep *sweep, const HkFrame *frame)
+{
+    const json_t *kernels = hk_json_at(json_array_get(sweep->chart->results, 0), "kernels");
+    json_t *steps = steps_of_first(sweep->chart->roofs->len == 1 ? kernels : nullptr, sweep->name);
+    g_autofree double *places = g_new(double, json_array_size(steps) + 1);
+    HK_JSON_EACH (step, steps)
+        places[step_index] = frame->size.x * log(hk_json_number_at(step, "step_at") / sweep->low) / log(sweep->high / sweep->low) -
+                             HK_LINE_POINTS;
+    hk_labels_spread(places, json_array_size(steps), frame->size.x - HK_LINE_POINTS);
+    HK_JSON_EACH (step, steps) {
+        hk_json_set_number((json_t *)step, "step_x", round(places[step_index] + HK_LINE_POINTS / 2.0));
+        hk_json_set_text((json_t *)step, "step_name", hk_text_fitted(hk_json_text_at(step, "step_name"), frame->size.y - HK_LINE_POINTS));
     }
+    return steps;
+}
+
+static Sweep sweep_of(const HkChart *chart)
+{
+    Sweep sweep = {chart, hk_swept_name(json_array_get(chart->results, 0)), hk_chart_by_subject(chart), true, INFINITY, 0};
+    for (guint i = 0; i < sweep.points->len; i++) {
+        const json_t *entry = ((const HkChartPoint *)sweep.points->pdata[i])->entry;
+        sweep.has_flops &= hk_json_number_at(entry, "flops") > 0;
+        sweep.low = MIN(sweep.low, swept_value(entry, sweep.name));
+        sweep.high = MAX(sweep.high, swept_value(entry, sweep.name));
+    }
+    sweep.low /= 1.05, sweep.high *= 1.05;
+    return sweep;
+}
+
+const char *hk_plot_sweep(GString *script, const HkChart *chart)
+{
+    Sweep sweep = sweep_of(chart);
+    HkFrame frame = hk_frame_new(HK_LINE_POINTS, 0);
+    json_auto_t *table = json_array(), *steps = place_steps(&sweep, &frame);
+    bool shows_all = hk_is_bench(json_array_get(chart->results, 0));
+    hk_frame_add_key(&frame, "expected", HK_HUE_GREY, 1, 0);
+    hk_frame_add_key(&frame, "ceiling", HK_HUE_GREY, 2, 0);
+    hk_frame_end_group(&frame);
+    g_string_append(script, "$rates << END\n");
+    while (sweep.points->len > 0 && (shows_all || json_array_size(table) < HK_MOST_PLOTTED))
+        add_series(&sweep, script, &frame, table);
     g_string_append(script, "END\n");
-    hk_gnuplot_text(script, "title",
-                    hk_words("Rate against %s on %s; left of each dotted line, what it names still fits",
-                             name, hk_plot_machine_name(hk_json_at(result, "machine"))));
-    hk_gnuplot_text(script, "size_name", name);
-    hk_gnuplot_text(script, "rate_name", has_flops ? "GFLOP/s" : "Iterations per nanosecond");
-    hk_gnuplot_table(script, "kernels", names);
+    hk_gnuplot_text(script, "x_name", sweep.name);
+    hk_gnuplot_text(script, "y_name", sweep.has_flops ? "GFLOP/s" : "Iterations per nanosecond");
+    hk_gnuplot_number(script, "x_low", sweep.low);
+    hk_gnuplot_number(script, "x_high", sweep.high);
+    hk_frame_finish(&frame, script,
+                    hk_words("Rate against %s on %s%s", sweep.name, hk_chart_machines(chart),
+                             json_array_size(steps) ? "; left of each dotted line, what it names still fits" : ""));
+    hk_gnuplot_table(script, "kernels", table);
     hk_gnuplot_table(script, "steps", steps);
+    g_ptr_array_unref(sweep.points);
     return "reports/templates/sweep.gp";
 }

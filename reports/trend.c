@@ -65,6 +65,8 @@ GBytes *hk_report_trend(const json_t *series, const char *const *labels, const c
             ? hk_words("Cost of a call against the first result: the %d of %u functions that moved most",
                        HK_MOST_PLOTTED, ranked->len)
             : "Cost of a call against the first result");
+    hk_gnuplot_number(data, "page_width", 860);
+    hk_gnuplot_number(data, "page_height", 560);
     hk_gnuplot_number(data, "panels", 2 + is_measured);
     hk_gnuplot_table(data, "functions", names);
     hk_gnuplot_table(data, "steps", steps);

@@ -1,41 +1,49 @@
 
-set title title
-set xlabel 'Arithmetic intensity (FLOP/byte)'
-set ylabel 'GFLOP/s'
 set xrange [x_low:x_high]
 set yrange [y_low:y_high]
-set key bottom right reverse Left samplen 2 spacing 1.15 opaque
-if (has_long_key) { set key below horizontal noopaque font ',9' spacing 1 width -2 height 1.5 }
-set rmargin 27
-set samples 400
-
-do for [i = 1:peaks] {
-    set label peak_name[i] . sprintf(peak[i] < 1000 ? ' %.4g' : ' %.0f', peak[i]) at graph 1.01, first peak[i]
-}
-do for [i = 1:ceilings] {
-    set arrow from graph 0, first ceiling[i] to graph 1, first ceiling[i] nohead back dashtype 2 linecolor rgb '#555555'
-    set label ceiling_name[i] at graph 1.01, first ceiling_label_at[i] textcolor rgb '#333333'
-}
-
-# gnuplot reads the first pass of a plot's loop even where there is none, so the arrays must exist.
-if (marks == 0) {
-    array mark_x[1] = [NaN]; array mark_expected[1] = [NaN]; array mark_ceiling[1] = [NaN]
-    array mark_hue[1] = [1]; array mark_name[1] = ['']; array mark_tag[1] = ['']
-    array mark_measured[1] = [NaN]; array mark_low[1] = [NaN]; array mark_line[1] = [0]
-}
-
-# A second machine's roofs are dashed. Each mark has a bar at its ceiling, and a dot at its measured rate with a ring at
-# the expected one. Where nothing was measured, the dot is at the expected rate.
+at_x(intensity) = frame_width * log(real(intensity) / x_low) / log(real(x_high) / x_low)
+at_y(gflops) = frame_height * log(real(gflops) / y_low) / log(real(y_high) / y_low)
 is_known(y) = y == y
-plot for [i = 1:levels] (gbps[i] * x < peak[level_peak[i]] ? gbps[i] * x : NaN) linewidth 2 dashtype level_peak[i] \
-         linecolor rgb hue(i) title level_name[i], \
-     for [i = 1:peaks] (peak_gbps[i] * x >= peak[i] ? peak[i] : NaN) linewidth 2 dashtype i linecolor rgb 'black' notitle, \
-     for [i = 1:marks] '+' every ::0::0 using (mark_x[i]):(mark_low[i]):(0):(mark_ceiling[i] - mark_low[i]) \
-         with vectors heads size screen 0.008, 90 fixed linewidth 1.5 linecolor rgb hue(mark_hue[i]) notitle, \
-     for [i = 1:marks] '+' every ::0::0 using (mark_x[i]):(is_known(mark_expected[i]) ? mark_expected[i] : mark_low[i]) \
-         with points pointtype (has_measured ? 6 : 7) pointsize 1.3 linecolor rgb hue(mark_hue[i]) \
-         title (is_known(mark_measured[i]) ? '' : mark_name[i]), \
-     for [i = 1:marks] '+' every ::0::0 using (mark_x[i]):(is_known(mark_measured[i]) ? mark_measured[i] : mark_low[i]) \
-         with points pointtype (is_known(mark_measured[i]) ? 7 : -1) pointsize 1.3 linecolor rgb hue(mark_hue[i]) \
-         title (is_known(mark_measured[i]) ? mark_name[i] : ''), \
-     for [i = 1:marks] '+' every ::0::0 using (mark_x[i]):(mark_low[i]):(mark_tag[i]) with labels offset 0, -1 - 0.9 * mark_line[i] notitle
+
+# A level's roof rises at roof_gbps to roof_peak.
+do for [i = 1:roofs] {
+    x = x_low * roof_gbps[i] > y_low ? x_low : real(y_low) / roof_gbps[i]
+    set arrow from x, x * roof_gbps[i] to real(roof_peak[i]) / roof_gbps[i], roof_peak[i] nohead back \
+        linewidth 1.5 dashtype roof_dash[i] linecolor rgb hue(roof_hue[i])
+}
+
+# Peaks and ceilings. Each is named in the margin, ceiling_dy points above its line.
+do for [i = 1:ceilings] {
+    y = at_y(ceiling_gflops[i])
+    set arrow from (ceiling_from[i] > x_low ? ceiling_from[i] : x_low), ceiling_gflops[i] to x_high, ceiling_gflops[i] \
+        nohead back linewidth (ceiling_from[i] ? 1.5 : 0.8) dashtype ceiling_dash[i] linecolor rgb hue(ceiling_hue[i])
+    set arrow from screen across(frame_width + 2), up(y) to screen across(frame_width + 13), up(y + ceiling_dy[i]) \
+        nohead linewidth 0.5 linecolor rgb '#888888'
+    set label ceiling_name[i] at screen across(frame_width + 16), up(y + ceiling_dy[i])
+}
+
+# A mark is filled at its measured rate and open at the expected one, with a stem to a bar at its ceiling.
+# Its label is mark_dx and mark_dy points away, and its leader ends at mark_leader_dx and mark_leader_dy.
+do for [i = 1:marks] {
+    x = at_x(mark_x[i])
+    y = at_y(is_known(mark_measured[i]) ? mark_measured[i] : mark_expected[i])
+    tint = hue(mark_hue[i])
+    if (is_known(mark_ceiling[i])) {
+        top = at_y(mark_ceiling[i])
+        set arrow from screen across(x), up(y) to screen across(x), up(top) nohead linewidth 0.6 linecolor rgb tint
+        set arrow from screen across(x - 4), up(top) to screen across(x + 4), up(top) nohead linewidth 1.5 linecolor rgb tint
+    }
+    if (mark_leader_dx[i] != 0 || mark_leader_dy[i] != 0) {
+        set arrow from screen across(x), up(y) to screen across(x + mark_leader_dx[i]), up(y + mark_leader_dy[i]) \
+            nohead linewidth 0.5 linecolor rgb '#888888'
+    }
+    if (is_known(mark_expected[i])) {
+        set label '' at mark_x[i], mark_expected[i] front point pointtype mark_shape[i] - 1 linewidth 1.2 linecolor rgb tint
+    }
+    if (is_known(mark_measured[i])) {
+        set label '' at mark_x[i], mark_measured[i] front point pointtype mark_shape[i] linecolor rgb tint
+    }
+    set label mark_label[i] at screen across(x + mark_dx[i]), up(y + mark_dy[i]) center front
+}
+
+plot y_low linetype -2
