@@ -68,6 +68,9 @@ static json_t *index_of(const HkChart *chart)
                     json_pack("{ss si sO}", "name", roofs->name, "result", roofs->result, "machine", roofs->machine));
     HK_ARRAY_EACH (const HkChartPoint, point, chart->points)
         hk_json_add(rows, row_of(chart, point));
+    g_autoptr(GPtrArray) ranked = hk_chart_by_subject(chart);
+    for (guint i = 0; i < ranked->len; i++)
+        hk_json_set_number(json_array_get(rows, (size_t)((HkChartPoint *)ranked->pdata[i] - (HkChartPoint *)chart->points->data)), "rank", i);
     return json_pack("{so so so}", "results", results, "roofs", all_roofs, "rows", rows);
 }
 
