@@ -157,6 +157,14 @@ class Compilers(FolderTest):
                     (chain["bound"], clear["call"], scaled["compiler"]), ("recurrence", "memset", compiler)
                 )
 
+    def test_a_vector_loop_that_is_written_out_is_not_called_scalar(self):
+        source = """void k(int m, double a[100][12], double b[100][12], int w) {
+            for (int j = 1; j < m; j++)
+                for (int i = 1; i < w - 1; i++)
+                    a[j][i] = b[j][i - 1] + b[j][i + 1] + b[j - 1][i]; }"""
+        (kernel,) = self.compiled(self.write("k.c", source), "--set=w=12", "--set=m=100")["kernels"]
+        self.assertNotEqual((kernel["compiled"] or {}).get("vector_bits"), 0)
+
     def test_the_flags_are_the_machine_s_unless_the_user_gives_some(self):
         path = self.write("k.c", C_KERNELS)
         for words, flags, bits in [

@@ -359,6 +359,23 @@ static bool has_strides(const HkTraffic *traffic)
     return false;
 }
 
+/* Where an array's extent bounds the trips, the vector loop may be written out, and only the scalar one that
+ * stands in for it when arrays overlap be left as a loop. */
+static bool is_only_a_stand_in(const Place *place, const HkList *versions)
+{
+    HK_EACH (const HkVersion, own, *versions)
+        if (!is_scalar(own))
+            return false;
+    HK_EACH (const HkRoutine, routine, place->scope->run->listing->routines)
+        HK_EACH (const HkCodeBlock, block,
+                 hk_list_has(&routine->loops, ((const HkVersion *)versions->items[0])->loop) ? routine->blocks
+                                                                                             : (HkList){})
+            HK_EACH (const HkInstruction, own, block->instructions)
+                if (own->work <= HK_WORK_FMA && own->bits > 0 && is_within(place, own))
+                    return true;
+    return false;
+}
+
 /* Some versions stand behind a test that fails: for overlap, where the iterations do depend on each other;
  * and for a stride of one, where it is more. */
 HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,
@@ -373,8 +390,13 @@ HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffi
         own->is_interchanged &= is_strided && !own->has_uneven_steps;
     if (is_strided)
         keep_only(&all, takes_any_stride);
-    if (hk_scope_facts(scope, kernel->loop)->vectorises.verdict == HK_NO)
+    if (hk_scope_facts(scope, kernel->loop)->vectorises.verdict == HK_NO) {
         keep_only(&all, is_scalar);
+    } else if (all.count > 0 && !((const HkVersion *)all.items[0])->is_interchanged &&
+               is_only_a_stand_in(&place, &all)) {
+        *reason = "the compiler vectorised it and then unrolled it whole";
+        return chosen;
+    }
     const HkVersion *own = best_within(&place, &all, nullptr, traffic->inner_trips);
     for (own = own ? own : best_within(&place, &all, nullptr, INFINITY); own;
          own = best_within(&place, &all, own, own->iterations / own->rows - 1))
