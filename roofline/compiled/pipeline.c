@@ -17,7 +17,7 @@ enum {
 /* Loads of every kind share this one, which follows the machine's own. */
 enum { ANY_LOAD = HK_MOST_PORTS };
 /* The instructions of a libm routine for each cycle that it takes. */
-static const double libm_instructions_per_cycle = 4;
+constexpr double libm_instructions_per_cycle = 4;
 
 typedef struct {
     int64_t cycle;
@@ -269,7 +269,7 @@ static HkTiming run_trial(const HkTrial *trial, const HkLeg *legs, int count, in
                        .loads = core.loading / (2 * rounds)};
     for (int port = 0; port < machine->port_count; port++)
         timing.busiest = core.busy[port] > core.busy[timing.busiest] ? port : timing.busiest;
-    double moving = hk_contended(core.loading, core.storing) / (2 * rounds);
+    double moving = hk_contended(MAX(core.loading, core.busy[ANY_LOAD]), core.storing) / (2 * rounds);
     timing.ports = core.busy[timing.busiest] / (2 * rounds);
     timing.feeding = hk_contended(moving, timing.issue);
     hk_state_clear(&core.state);
