@@ -19,7 +19,8 @@ static const struct {
 struct HkCompiler {
     HkArena *arena;
     Language language;
-    const char *name, *source, *folder;
+    const char *name, *source;
+    char *folder;
     HkList command, flags, libraries; /* char; the last are flags for the link alone */
     HkList modules, module_objects;   /* char */
     int outputs;
@@ -222,13 +223,8 @@ HkCompiler *hk_compiler_new(const HkCompilerSetup *setup, GError **error)
         hk_arena_printf(arena, "%s", setup->command ? setup->command : command_for(compiler->language));
     if (!find_command(compiler, compiler->name, &compiler->command, error))
         return nullptr;
-    g_autoptr(GError) cause = nullptr;
-    g_autofree char *folder = g_dir_make_tmp("habakkuk-XXXXXX", &cause);
-    if (!folder) {
-        hk_fail(error, "habakkuk", "%s; set TMPDIR to a folder that can be written", cause->message);
+    if (!(compiler->folder = hk_folder_new(error)))
         return nullptr;
-    }
-    compiler->folder = absolute(compiler, folder);
     add_default_flags(compiler, setup);
     const char *const *file_flags = setup->file_flags;
     while (file_flags && *file_flags && **file_flags != '-')
@@ -241,8 +237,7 @@ HkCompiler *hk_compiler_new(const HkCompilerSetup *setup, GError **error)
 
 void hk_compiler_free(HkCompiler *compiler)
 {
-    if (compiler->folder)
-        hk_folder_remove(compiler->folder);
+    g_clear_pointer(&compiler->folder, hk_folder_free);
     hk_arena_free(compiler->arena);
 }
 

@@ -99,10 +99,10 @@ HkRevision *hk_revision_read(const char *name, const char *near, GError **error)
     revision->missing = g_ptr_array_new_with_free_func(g_free);
     if (!find_commit(revision, name, near, error))
         return nullptr;
-    g_autofree char *temporary = g_dir_make_tmp("habakkuk-XXXXXX", nullptr),
-                    *real = temporary ? realpath(temporary, nullptr) : nullptr;
-    revision->folder = real ? g_build_filename(real, "tree", nullptr) : nullptr;
-    if (real && g_mkdir(revision->folder, 0700) == 0 && copy_tree(revision, "", revision->commit))
+    if (!(revision->temporary = hk_folder_new(error)))
+        return nullptr;
+    revision->folder = g_build_filename(revision->temporary, "tree", nullptr);
+    if (g_mkdir(revision->folder, 0700) == 0 && copy_tree(revision, "", revision->commit))
         return g_steal_pointer(&revision);
     hk_fail(error, revision->top, "cannot copy %s; check the repository, and that TMPDIR can be written to",
             name);
@@ -146,9 +146,7 @@ char *hk_revision_path(const HkRevision *revision, const char *path)
 
 void hk_revision_free(HkRevision *revision)
 {
-    g_autofree char *temporary = revision->folder ? g_path_get_dirname(revision->folder) : nullptr;
-    if (temporary)
-        hk_folder_remove(temporary);
+    g_clear_pointer(&revision->temporary, hk_folder_free);
     g_ptr_array_unref(revision->missing);
     g_free(revision->top);
     g_free(revision->folder);

@@ -5,8 +5,9 @@
 #include <glib.h>
 
 typedef struct {
-    char *top;    /* of the work tree, with links resolved */
-    char *folder; /* the copy of that */
+    char *top;       /* of the work tree, with links resolved */
+    char *folder;    /* the copy of that */
+    char *temporary; /* that holds it */
     char *commit;
     GPtrArray *missing; /* char: the files and submodules that git could not supply, from the top */
 } HkRevision;

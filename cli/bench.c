@@ -7,7 +7,6 @@
 #include "support/error.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -27,14 +26,6 @@ typedef struct {
     bool has_failed;
 } Command;
 
-static volatile sig_atomic_t interruption;
-
-/* Ctrl-C ends the child, and then this process once it has removed its temporary files. */
-static void note_interruption(int signal_number)
-{
-    interruption = signal_number;
-}
-
 static void complain(Command *command, GError **error)
 {
     g_auto(GStrv) lines = g_strsplit((*error)->message, "\n", -1);
@@ -42,7 +33,7 @@ static void complain(Command *command, GError **error)
     hk_list_add_text(command->arguments.arena, &command->said,
                      hk_arena_printf(command->arguments.arena, "%s", lines[0]));
     bool is_new = command->said.count > said;
-    for (char **line = lines; *line && !interruption && is_new; line++)
+    for (char **line = lines; *line && is_new; line++)
         (void)fprintf(stderr, "%s\n", hk_words_plain(*line));
     g_clear_error(error);
     command->has_failed = true;
@@ -137,7 +128,7 @@ static void time_with_compiler(Command *command, const HkList *functions)
             : nullptr;
     request.run.listing = listing;
     HK_EACH (const HkFunction, function, *functions) {
-        for (int step = 0; step < MAX(request.sweep_count, 1) && !error && !interruption; step++) {
+        for (int step = 0; step < MAX(request.sweep_count, 1) && !error; step++) {
             if (request.swept)
                 request.swept->value = request.sweep[step];
             time_function(command, &request, function, &error);
@@ -150,7 +141,7 @@ static void time_with_compiler(Command *command, const HkList *functions)
 static void report(Command *command)
 {
     g_autoptr(GError) error = nullptr;
-    if (interruption || json_array_size(hk_json_at(command->result, "functions")) == 0)
+    if (json_array_size(hk_json_at(command->result, "functions")) == 0)
         return;
     hk_warn_of_unused(&command->arguments.request.options);
     HK_EACH (const HkWish, wish, command->wishes)
@@ -192,12 +183,7 @@ int hk_command_bench(char **words)
 {
     Command command = {};
     g_autoptr(GError) error = nullptr;
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        sigaction(
-            signals[i],
-            &(struct sigaction){.sa_handler = note_interruption, .sa_flags = (int)SA_RESETHAND | SA_RESTART},
-            nullptr);
+
     words[1] = words[0];
     if (prepare(&command, words + 1, &error) && time_all(&command, &error))
         report(&command);
@@ -209,7 +195,6 @@ int hk_command_bench(char **words)
     g_clear_pointer(&command.database, g_hash_table_unref);
     hk_arguments_clear(&command.arguments);
     hk_words_forget();
-    if (interruption)
-        (void)raise(interruption);
+
     return command.has_failed ? HK_EXIT_BAD_INPUT : HK_EXIT_DONE;
 }

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "support/folder.h"
 #include "support/stack.h"
 
 #include <stdio.h>
@@ -29,6 +30,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = nullptr;
     if (!hk_run_on_large_stack(run, &invocation, &error))
         (void)fprintf(stderr, "%s\n", error->message);
+    hk_folder_obey_signal();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         (void)fputs("habakkuk: error: cannot write to standard output; check where it goes\n", stderr);
         return HK_EXIT_BAD_INPUT;

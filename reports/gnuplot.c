@@ -2,6 +2,7 @@
 
 #include "support/embedded.h"
 #include "support/error.h"
+#include "support/folder.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -73,20 +74,16 @@ static bool run_in(const char *folder, const char *script, const char *path, GEr
 
 static GBytes *draw(const char *script, const char *path, GError **error)
 {
-    g_autoptr(GError) cause = nullptr;
-    g_autofree char *folder = g_dir_make_tmp("habakkuk-XXXXXX", &cause);
-    if (!folder) {
-        hk_fail(error, path, "%s; set TMPDIR to a folder that you may write to", cause->message);
+    char *folder = hk_folder_new(error);
+    if (!folder)
         return nullptr;
-    }
     g_autofree char *picture = g_build_filename(folder, "picture", nullptr);
     char *data = nullptr;
     size_t size = 0;
     bool is_drawn = run_in(folder, script, path, error) &&
                     (g_file_get_contents(picture, &data, &size, nullptr) ||
                      hk_fail(error, path, "gnuplot drew nothing; check its installation"));
-    (void)g_remove(picture);
-    (void)g_rmdir(folder);
+    hk_folder_free(folder);
     return is_drawn ? g_bytes_new_take(data, size) : nullptr;
 }
 

@@ -1,6 +1,8 @@
 /* Writes a plan, runs a driver on it, and says what went wrong if it does not finish. */
 #include "bench/driver/harness.h"
 
+#include "support/folder.h"
+
 #include <glib/gstdio.h>
 #include <sched.h>
 #include <signal.h>
@@ -151,6 +153,7 @@ json_t *hk_driver_run(const char *program, HkInputs *inputs, HkPlan plan, GError
         !g_spawn_sync(folder, (char *[]){(char *)program, plan_path, record_path, nullptr}, environment,
                       G_SPAWN_STDOUT_TO_DEV_NULL, lift_limits, nullptr, nullptr, &said, &status, error))
         return nullptr;
+    hk_folder_obey_signal();
     json_t *record = status == 0 && g_file_get_contents(record_path, &text, nullptr, nullptr)
                          ? hk_json_parse(text)
                          : nullptr;
