@@ -159,7 +159,7 @@ static void measure(Member *member)
     for (size_t i = 0; member->buffer && i < bytes / sizeof(double); i++)
         member->buffer[i] = 1;
     meet(team);
-    bool can_run = !team->fault;
+    bool can_run = member->buffer && !team->fault;
     for (int round = 0, visits = 0; can_run && round < MOST_ROUNDS; round++) {
         measure_round(member, round, &visits);
         if (member->index == 0)

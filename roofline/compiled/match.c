@@ -363,13 +363,15 @@ static bool has_strides(const HkTraffic *traffic)
  * stands in for it when arrays overlap be left as a loop. */
 static bool is_only_a_stand_in(const Place *place, const HkList *versions)
 {
-    HK_EACH (const HkVersion, own, *versions)
-        if (!is_scalar(own))
+    const HkCodeLoop *scalar = nullptr;
+    HK_EACH (const HkVersion, own, *versions) {
+        if (own->vector_bits > 0 || own->is_interchanged)
             return false;
+        scalar = own->loop;
+    }
     HK_EACH (const HkRoutine, routine, place->scope->run->listing->routines)
         HK_EACH (const HkCodeBlock, block,
-                 hk_list_has(&routine->loops, ((const HkVersion *)versions->items[0])->loop) ? routine->blocks
-                                                                                             : (HkList){})
+                 hk_list_has(&routine->loops, scalar) ? routine->blocks : (HkList){})
             HK_EACH (const HkInstruction, own, block->instructions)
                 if (own->work <= HK_WORK_FMA && own->bits > 0 && is_within(place, own))
                     return true;
@@ -392,8 +394,7 @@ HkList hk_kernel_versions(HkScope *scope, const HkKernel *kernel, const HkTraffi
         keep_only(&all, takes_any_stride);
     if (hk_scope_facts(scope, kernel->loop)->vectorises.verdict == HK_NO) {
         keep_only(&all, is_scalar);
-    } else if (all.count > 0 && !((const HkVersion *)all.items[0])->is_interchanged &&
-               is_only_a_stand_in(&place, &all)) {
+    } else if (is_only_a_stand_in(&place, &all)) {
         *reason = "the compiler vectorised it and then unrolled it whole";
         return chosen;
     }

@@ -150,7 +150,7 @@ static void find_result(HkInstruction *instruction, const Operands *operands)
 {
     const char *name = instruction->mnemonic;
     Operand first = operands->all[0];
-    int last = operands->all[operands->count - 1].number;
+    int last = operands->all[MAX(operands->count - 1, 0)].number;
     uint64_t sign = hk_starts_with_one_of(name, "sub dec") ? UINT64_MAX : 1;
     instruction->is_linear = true;
     if (g_str_has_prefix(name, "lea"))
