@@ -2,6 +2,7 @@
 
 #include "support/embedded.h"
 #include "support/error.h"
+#include "support/folder.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -79,12 +80,9 @@ static bool run_in(const char *folder, const char *script, const char *picture, 
 
 static GBytes *draw(const char *script, const char *format, const char *path, GError **error)
 {
-    g_autoptr(GError) cause = nullptr;
-    g_autofree char *folder = g_dir_make_tmp("habakkuk-XXXXXX", &cause);
-    if (!folder) {
-        hk_fail(error, path, "%s; set TMPDIR to a folder that you may write to", cause->message);
+    char *folder = hk_folder_new(error);
+    if (!folder)
         return nullptr;
-    }
     const char *name = hk_words("picture.%s", format);
     g_autofree char *picture = g_build_filename(folder, name, nullptr);
     char *data = nullptr;
@@ -92,8 +90,7 @@ static GBytes *draw(const char *script, const char *format, const char *path, GE
     bool is_drawn = run_in(folder, script, name, path, error) &&
                     (g_file_get_contents(picture, &data, &size, nullptr) ||
                      hk_fail(error, path, "gnuplot drew nothing; check its installation"));
-    (void)g_remove(picture);
-    (void)g_rmdir(folder);
+    hk_folder_free(folder);
     return is_drawn ? g_bytes_new_take(data, size) : nullptr;
 }
 

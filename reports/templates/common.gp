@@ -36,9 +36,9 @@ if (exists("frame_width")) {
         x = key_x[i]; y = key_y[i]
         set label key_name[i] at screen across(x), up(y)
         if (key_dash[i] || key_shape[i] < 0) {
-            half = key_dash[i] ? 12 : 4
+            half = key_dash[i] ? 12 : 4; dash = key_dash[i] ? key_dash[i] : 1
             set arrow from screen across(x - 17 - half), up(y) to screen across(x - 17 + half), up(y) nohead \
-                linewidth 1.5 dashtype (key_dash[i] ? key_dash[i] : 1) linecolor rgb hue(key_hue[i])
+                linewidth 1.5 dashtype dash linecolor rgb hue(key_hue[i])
         }
         if (key_shape[i] > 0) {
             set label '' at screen across(x - 17), up(y) point pointtype key_shape[i] linecolor rgb hue(key_hue[i])

@@ -26,6 +26,7 @@ function drawDetails(some = [state.picked]) {
   const hadFocus = byId("details").contains(document.activeElement);
   replace(byId("details"), some.filter(Boolean).map(article));
   for (const graph of document.querySelectorAll(".graph")) graph.scrollLeft = (graph.scrollWidth - graph.clientWidth) / 2;
+  for (const source of document.querySelectorAll(".source")) source.scrollTop = (source.querySelector(".bound")?.offsetTop ?? 0) - source.clientHeight / 2;
   if (hadFocus) byId("details").querySelector("h2").focus();
 }
 
@@ -55,14 +56,15 @@ function tickBox(hidden, key, ...label) {
     hidden[event.target.checked ? "delete" : "add"](key);
     redraw();
   };
-  return html("label", {}, html("input", { type: "checkbox", checked: "", change }), " ", label);
+  return html("label", {}, html("input", { type: "checkbox", checked: !hidden.has(key), change }), " ", label);
 }
 
 function addChoices() {
-  const speed = name => roofs.length === 1 && ` ${figure(onlyFigure(roofs[0].machine.memory.find(level => level.name === name).gbps))} GB/s`;
+  const speed = name => roofs.length === 1 && ` ${figure(bandwidthOf(roofs[0].machine, name))} GB/s`;
   fill(byId("at"), {}, levelNames.map(name => html("option", {}, name)));
   fill(byId("levels"), {}, levelNames.map(name => tickBox(state.hiddenLevels, name, lineSample(levelStyle(name)), name, speed(name))));
-  fill(byId("machines"), { hidden: roofs.length < 2 }, roofs.map(({ name }, i) => tickBox(state.hiddenRoofs, i, lineSample(machineStyle(i)), name)));
+  fill(byId("machines"), { hidden: roofs.length < 2 }, roofs.map(({ name, machine }, i) => tickBox(state.hiddenRoofs, i,
+    lineSample(machineStyle(i)), `${name}, ${figure(onlyFigure(machine.peak_gflops.fp64))} GFLOP/s`)));
   fill(byId("results"), { hidden: !isMerged },
     results.map(({ label }, i) => tickBox(state.hiddenResults, i, sample(symbol(12, 7, i, true, hue(i))), label)));
   byId("view-choice").hidden = !sweptName;
@@ -76,7 +78,7 @@ function machineWords(machine) {
 
 function addOrigins() {
   fill(byId("origins"), {}, results.map(({ label, machine, host, processes, notes = [] }) => [
-    html("p", {}, label && html("strong", {}, `${label} `), [machine, host].filter(Boolean).map(machineWords).join("; "),
+    html("p", {}, label && [html("strong", {}, label), " is on "], [machine, host].filter(Boolean).map(machineWords).join("; "),
       processes?.ranks > 1 && `. Figures are for each of ${processes.ranks} ranks.`),
     list(notes, "warning"),
   ]));
@@ -91,6 +93,9 @@ function folded(title, items, headings, cellsOf) {
 function addRest() {
   const gather = key => results.flatMap(result => (result[key] ?? []).map(item => ({ ...item, from: result.label ? `${result.label}: ` : "" })));
   replace(byId("rest"),
+    folded("Machines", roofs, ["Name", "fp64 GFLOP/s", "fp32 GFLOP/s", ...levelNames.map(name => `${name} GB/s`)],
+      ({ name, machine }) => [name, ...["fp64", "fp32"].map(key => figure(onlyFigure(machine.peak_gflops[key]))),
+        ...levelNames.map(level => figure(bandwidthOf(machine, level)))]),
     folded("Loops that were skipped", gather("skipped"), ["Loop", "Why"],
       loop => [textCell(`${loop.from}${loop.function}, ${placeOf(loop)}`), textCell(loop.reason)]),
     folded("Hot functions with no kernel", gather("unmatched_profile"), ["Function", "Of the run"],

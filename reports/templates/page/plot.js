@@ -52,7 +52,8 @@ function axes(x, y, xName) {
     svg("text", { x: 0, y: 12 }, "GFLOP/s"));
 }
 
-const onlyFigure = table => Object.values(table)[0];
+const onlyFigure = table => Object.values(table ?? {})[0];
+const bandwidthOf = (machine, name) => onlyFigure(machine.memory.find(level => level.name === name)?.gbps);
 
 // The machines that are chosen, with the peaks that their points need and the levels that are chosen.
 function shownRoofs() {
@@ -82,13 +83,10 @@ function roofLines({ index, peaks, levels }, x, y) {
   ];
 }
 
-// From the top down, each a line under the last.
+// The peaks of several machines lie too close for labels, and are named beside their tick boxes.
 function peakLabels(shown, x, y) {
-  let above = -Infinity;
-  return shown.flatMap(({ index, peaks }) => peaks.map(peak => ({ ...peak, index }))).sort((a, b) => b.gflops - a.gflops)
-    .map(({ index, name, gflops }) => svg("text",
-      { class: "halo", x: x.to - 2, y: (above = Math.max(y(gflops) - 5, above + 14)), "text-anchor": "end" },
-      `${roofs.length > 1 ? shortened(roofs[index].name, 24) : "peak"} ${name} ${figure(gflops)}`));
+  return shown.length === 1 && shown[0].peaks.map(({ name, gflops }, i) => svg("text",
+    { class: "halo", x: x.to - 2, y: y(gflops) + (i ? 15 : -5), "text-anchor": "end" }, `${name} peak ${figure(gflops)}`));
 }
 
 // Filled at the measured rate and open at the expected one, with a stem to a bar at the ceiling.
@@ -167,7 +165,7 @@ function levelMarks(row, { x, y }) {
     .filter(({ at }) => at >= drawn.x.from && at <= drawn.x.to).sort((a, b) => a.at - b.at).map(({ names, at }) => {
       const text = names.join(", ");
       depth = at - 3.5 * text.length < right ? depth + 1 : 0;
-      right = Math.max(right, at + 3.5 * text.length);
+      right = Math.max(right, at + 3.5 * text.length + 8);
       return [line([[x, y], [at, y]], { "stroke-dasharray": DASHES[2] }, "thin"), line([[at, y - 4], [at, y + 4]]),
         svg("text", { class: "halo", x: at, y: y + 23 + 13 * depth, "text-anchor": "middle" }, text)];
     });
@@ -176,7 +174,7 @@ function levelMarks(row, { x, y }) {
 function drawPick() {
   const point = drawn.points.find(({ row }) => row === state.picked);
   replace(drawn.pick, point && [
-    state.view === "roofline" && [levelMarks(point.row, point), mark(point.row, point.x, drawn.y, markHue(point.row), true)],
+    state.view === "roofline" && [!isMerged && levelMarks(point.row, point), mark(point.row, point.x, drawn.y, markHue(point.row), true)],
     svg("circle", { class: "ring", cx: point.x, cy: point.y, r: 9 }),
   ]);
 }

@@ -11,7 +11,8 @@ const levelNames = [...new Set(roofs.flatMap(({ machine }) => machine.memory.map
 const state = {
   view: sweptName ? "sweep" : "roofline",
   at: "", // the level whose intensity is plotted; "" for each point's furthest
-  hiddenLevels: new Set(),
+  // Every level of several machines is a thicket, so those that no point stands at start hidden.
+  hiddenLevels: new Set(roofs.length > 1 ? levelNames.filter(name => name !== "memory" && !rows.some(row => row.level === name)) : []),
   hiddenRoofs: new Set(),
   hiddenResults: new Set(),
   showsInner: false,
