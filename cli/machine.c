@@ -71,10 +71,10 @@ static bool parse(Options *options, char **words, GError **error)
     for (char **path = options->outputs; path && *path; path++) {
         if (hk_is_same_file(*path, options->from))
             return hk_fail(error, *path, "it is the record that --from reads; write to another name");
-        if (!has_extension(*path, ".json .svg .png .pdf .gp"))
+        if (!has_extension(*path, ".json .html .svg .png .pdf .gp"))
             return hk_fail(
                 error, *path,
-                "-o cannot write this kind of file; end the name in one of .json .svg .png .pdf .gp");
+                "-o cannot write this kind of file; end the name in one of .json .html .svg .png .pdf .gp");
         if (!hk_report_check_path(*path, false, error))
             return false;
     }

@@ -64,7 +64,7 @@ static json_t *read_all(const HkArguments *arguments, char **labels, GError **er
     for (int i = 0; arguments->inputs[i]; i++)
         if (!add_file(results, arguments->inputs[i], labels ? labels[i] : nullptr, error))
             return nullptr;
-    if (json_array_size(results) == 1 && !labels) {
+    if (json_array_size(results) == 1 && !hk_json_at(json_array_get(results, 0), "label")) {
         json_object_del(json_array_get(results, 0), "path");
         return json_incref(json_array_get(results, 0));
     }

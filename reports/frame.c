@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { PAGE_WIDTH = 720, FRAME_HEIGHT = 360, LEFT = 72, TOP = 32, UNDER_AXIS = 56, EDGE = 10 };
-enum { SAMPLE_WIDTH = 30, COLUMN_GAP = 14, GROUP_GAP = 5 };
+enum { SAMPLE_WIDTH = 30, COLUMN_GAP = 8, GROUP_GAP = 5 };
 
 HkFrame hk_frame_new(double right_margin, size_t side_lines)
 {

@@ -2,9 +2,17 @@
 # The page, in points.
 if (exists("file")) {
     ending = file[strlen(file) - 2:]
-    if (ending eq "pdf") { set terminal pdfcairo size page_width / 72.0, page_height / 72.0 font 'sans,11' fontscale 0.75 }
-    if (ending eq "svg") { set terminal svg size page_width, page_height font 'sans-serif,11' background 'white' }
-    if (ending eq "png") { set terminal pngcairo size 3 * page_width, 3 * page_height font 'sans,11' fontscale 2.25 linewidth 3 pointscale 3 dashlength 1 }
+    if (ending eq "svg") {
+        set terminal svg size page_width, page_height font 'sans-serif,11' background 'white'
+    }
+    if (ending eq "pdf") {
+        set terminal pdfcairo size page_width / 72.0, page_height / 72.0 font 'sans,11' fontscale 0.75 \
+            linewidth 2 dashlength 0.7
+    }
+    if (ending eq "png") {
+        set terminal pngcairo size 3 * page_width, 3 * page_height font 'sans,11' fontscale 2.25 \
+            linewidth 3 pointscale 3 dashlength 0.6
+    }
     set output file
 } else {
     ending = ""
@@ -13,7 +21,7 @@ if (exists("file")) {
     }
 }
 set termoption noenhanced
-set pointsize (ending eq "pdf" ? 0.62 : ending eq "png" ? 0.95 : 0.8)
+set pointsize (ending eq "pdf" ? 0.9 : ending eq "png" ? 0.95 : 0.8)
 set border 3 linecolor rgb '#555555'
 set tics nomirror out scale 0.6
 set grid xtics ytics linetype 1 linecolor rgb '#e8e8e8'

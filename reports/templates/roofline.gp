@@ -16,7 +16,7 @@ do for [i = 1:roofs] {
 do for [i = 1:ceilings] {
     y = at_y(ceiling_gflops[i])
     set arrow from (ceiling_from[i] > x_low ? ceiling_from[i] : x_low), ceiling_gflops[i] to x_high, ceiling_gflops[i] \
-        nohead back linewidth (ceiling_from[i] ? 1.5 : 0.8) dashtype ceiling_dash[i] linecolor rgb hue(ceiling_hue[i])
+        nohead back linewidth (ceiling_from[i] > 0 ? 1.5 : 0.8) dashtype ceiling_dash[i] linecolor rgb hue(ceiling_hue[i])
     set arrow from screen across(frame_width + 2), up(y) to screen across(frame_width + 13), up(y + ceiling_dy[i]) \
         nohead linewidth 0.5 linecolor rgb '#888888'
     set label ceiling_name[i] at screen across(frame_width + 16), up(y + ceiling_dy[i])
