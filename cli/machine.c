@@ -44,7 +44,7 @@ static bool parse(Options *options, char **words, GError **error)
         {"gpu", 0, 0, G_OPTION_ARG_NONE, &options->is_gpu, "Measure the first visible NVIDIA GPU instead",
          nullptr},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&options->outputs,
-         "Also write the machine file as .json, or its roofs as .svg, .png, .pdf or .gp", "FILE"},
+         "Also write the machine file as .json, or its roofs as .html, .svg, .png, .pdf or .gp", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->prints_json, "Print the machine file", nullptr},
         {"likwid", 0, 0, G_OPTION_ARG_NONE, &options->runs_likwid,
          "Run likwid-bench too, and print its figures beside these", nullptr},

@@ -130,12 +130,13 @@ function warpsCard({ gpu }) {
   ])));
 }
 
-function conditionFacts(conditions = {}, unset) {
+// A launch has its unset names as keys.
+function conditionFacts(conditions = {}, unset = []) {
   const whatIf = [conditions.cold && "cold caches", conditions.fma === false && "no FMA", conditions.streaming_stores && "streaming stores",
     conditions.unroll > 1 && `unrolled by ${conditions.unroll}`, conditions.assume_no_alias && "no aliasing",
     ...pairs(conditions.taken).map(([line, share]) => `line ${line} holds ${percent(share)} of the time`)];
   return facts([
-    ["Sizes", settingWords(conditions)], ["Not set", [unset ?? []].flat().join(", ")],
+    ["Sizes", settingWords(conditions)], ["Not set", (Array.isArray(unset) ? unset : Object.keys(unset)).join(", ")],
     ["Build", [conditions.compiler, conditions.cflags].filter(Boolean).join(" ")],
     ["Run", conditions.threads && [counted(conditions.threads, "thread"), counted(conditions.ranks, "rank"), ...whatIf].filter(Boolean).join(", ")],
   ]);
