@@ -112,11 +112,41 @@ static HkChartPoint timed_point(const json_t *entry, const char *kind, const cha
         .is_headline = true};
 }
 
+static const char *const footnotes[][2] = {
+    {" *", "* A size is unknown, so the rates are for data larger than the caches. Give sizes with --set."},
+    {" ?", "? With types guessed, as a module was not in reach."},
+    {" +", "+ It has branches, and the measured rate is the most that it can be."}};
+
+static const char *caveats_of(const json_t *entry)
+{
+    const bool holds[] = {hk_json_at(entry, "nominal_iterations") && !json_equal(hk_json_at(entry, "nominal_iterations"), hk_json_at(entry, "iterations")),
+                          json_is_true(hk_json_at(entry, "guessed")),
+                          json_is_true(hk_json_at(entry, "source.has_branches"))};
+    const char *caveats = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(footnotes); i++)
+        caveats = holds[i] ? hk_words("%s%s", caveats, footnotes[i][0]) : caveats;
+    return caveats;
+}
+
+json_t *hk_chart_footnotes(const HkChart *chart)
+{
+    json_t *texts = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(footnotes); i++) {
+        bool is_needed = false;
+        HK_ARRAY_EACH (const HkChartPoint, point, chart->points)
+            is_needed |= strstr(point->caveats, footnotes[i][0]) != nullptr;
+        if (is_needed)
+            hk_json_add(texts, json_string(footnotes[i][1]));
+    }
+    return texts;
+}
+
 static void add_point(HkChart *chart, HkChartPoint point, int index, bool is_on_host)
 {
     const json_t *result = json_array_get(chart->results, (size_t)index), *host = hk_json_at(result, "host");
     point.result = index;
     point.roofs = roofs_for(chart, host && is_on_host ? host : hk_json_at(result, "machine"), index);
+    point.caveats = caveats_of(point.entry);
     point.variant = variant_of(result, point.entry);
     g_array_append_val(chart->points, point);
 }

@@ -16,6 +16,7 @@ typedef struct {
     const char *name, *file;
     const char *subject; /* the same for the same code in every result */
     const char *variant; /* its swept size, or "" */
+    const char *caveats; /* what follows its name in a table: hk_chart_footnotes explains */
     const char *level;   /* the furthest that it reaches */
     double line, intensity;
     double seconds; /* of a call: measured, or else expected; NAN if that is not known */
@@ -39,6 +40,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HkChart, hk_chart_clear)
 /* The headline points, those of one subject together, and the subjects by their best rank in any result. */
 GPtrArray *hk_chart_by_subject(const HkChart *chart);
 const char *hk_chart_label(const HkChart *chart, int result);
+/* What the caveats of its points mean: an array of texts, to be released. */
+json_t *hk_chart_footnotes(const HkChart *chart);
 /* A machine's figure in a table by threads, which holds only that for the run. */
 double hk_roof_figure(const json_t *object, const char *path);
 /* What a title calls its machines. */

@@ -27,11 +27,9 @@ static void copy_figures(json_t *row, const json_t *entry)
                                             {"measured", "measured.gflops"},
                                             {"bound", "ceiling.bound"},
                                             {"intensities", "intensity"},
-                                            {"flops", "flops"},
                                             {"saving", "profile.saving"},
                                             {"id", "id"},
-                                            {"region", "region"},
-                                            {"has_branches", "source.has_branches"}};
+                                            {"region", "region"}};
     for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
         json_object_set(row, copied[i][0], hk_json_at(entry, copied[i][1]));
     json_object_set(row, "gain", hk_json_at(json_array_get(hk_json_at(entry, "advice"), 0), "speed_up"));
@@ -48,6 +46,8 @@ static json_t *row_of(const HkChart *chart, const HkChartPoint *point)
     hk_json_set_number(row, "line", point->line);
     hk_json_set_number(row, "intensity", point->intensity);
     hk_json_set_number(row, "seconds", point->seconds);
+    hk_json_set_text(row, "caveats", point->caveats);
+    json_object_set(row, "iteration", hk_json_at(hk_json_at(point->entry, hk_json_at(point->entry, "measured") ? "measured" : "prediction"), "seconds_per_iteration"));
     copy_figures(row, point->entry);
     if (swept)
         json_object_set(row, "size", json_object_get(hk_json_at(point->entry, "conditions.set"), swept));
@@ -71,7 +71,7 @@ static json_t *index_of(const HkChart *chart)
     g_autoptr(GPtrArray) ranked = hk_chart_by_subject(chart);
     for (guint i = 0; i < ranked->len; i++)
         hk_json_set_number(json_array_get(rows, (size_t)((HkChartPoint *)ranked->pdata[i] - (HkChartPoint *)chart->points->data)), "rank", i);
-    return json_pack("{so so so}", "results", results, "roofs", all_roofs, "rows", rows);
+    return json_pack("{so so so so}", "footnotes", hk_chart_footnotes(chart), "results", results, "roofs", all_roofs, "rows", rows);
 }
 
 static void append_all_data(GString *page, const json_t *result)

@@ -110,7 +110,7 @@ static void add_series(Sweep *sweep, GString *script, HkFrame *frame, json_t *ta
         append_rates(script, ((const HkChartPoint *)series->pdata[i])->entry, sweep->name, sweep->has_flops);
     g_string_append(script, "\n\n");
     hk_json_add(table, json_pack("{si}", "is_measured", is_timed));
-    hk_frame_add_key(frame, is_timed ? hk_words("%s: measured", name) : name, (int)json_array_size(table), 1,
+    hk_frame_add_key(frame, is_timed ? hk_words("%s: measured", name) : name, (int)json_array_size(table), !is_timed,
                      is_timed ? HK_SHAPE_DISC : 0);
 }
 

@@ -9,8 +9,8 @@ static const char *name_of(const HkChart *chart, const HkChartPoint *point)
     g_autofree char *file = g_path_get_basename(point->file);
     const char *name = *point->file ? hk_words("%s, %s:%.0f", point->name, file, point->line) : point->name;
     name = *point->variant ? hk_words("%s, %s", name, point->variant) : name;
-    return hk_words_plain(chart->is_merged ? hk_words("%s [%s]", name, hk_chart_label(chart, point->result))
-                                           : name);
+    name = chart->is_merged ? hk_words("%s [%s]", name, hk_chart_label(chart, point->result)) : name;
+    return hk_words_plain(hk_words("%s%s", name, point->caveats));
 }
 
 /* Work with no FLOPs is rated in bytes. */
@@ -58,7 +58,10 @@ char *hk_report_comparison(const json_t *result)
     for (guint i = 0; i < points->len; i++)
         add_row(cells, &chart, points->pdata[i]);
     hk_text_table(text, cells);
-    g_string_append(text, "\nRates are in GFLOP/s. A call's time is measured where its rate is, and else expected.\n"
+    json_auto_t *footnotes = hk_chart_footnotes(&chart);
+    HK_JSON_EACH (footnote, footnotes)
+        g_string_append_printf(text, "%s\n", json_string_value(footnote));
+    g_string_append(text, "Rates are in GFLOP/s. A call's time is measured where its rate is, and else expected.\n"
                           "-o FILE.html shows each in full, with its assumptions.\n\n");
     HK_JSON_EACH (part, chart.results)
         add_origin(text, part, "Machine");

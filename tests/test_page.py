@@ -139,11 +139,18 @@ class Page(ResultsTest, ProgramTest):
         self.assertEqual(len(self.browser.each("#marks .mark")), 4)
         self.assertIn("for (", self.card("Source")[0][-1])
 
+    def test_a_sweep_with_no_flops_is_rated_in_iterations(self):
+        source = self.write("k.c", "void f(int n, double *a) { for (int i = 0; i < n; i++) a[i] = 0; }")
+        self.show(source, "--machine=zen3", "--set=n=100:100000:4")
+        self.assertEqual(len(self.browser.each("#marks .mark")), 4)
+        self.assertIn("Iterations a nanosecond", self.browser.each("#plot text"))
+
     def test_a_launch_leads_to_its_kernel(self):
         self.save_launch("gpu.json")
         self.show("report", "gpu.json")
-        self.assertEqual(self.card("From the roof down")[-1][:2], ["Measured", "134 GFLOP/s"])  # 2**29 FLOPs in 4 ms
+        self.assertIn("134 GFLOP/s", self.browser.each("article")[0])  # 2**29 FLOPs in 4 ms
         self.browser.click("article .link")
+        self.assertEqual(len(self.browser.each("article")), 1)
         self.assertEqual({row[2] for row in self.card("Accesses of a warp")}, {"coalesced"})
 
     def test_a_timed_function_is_shown(self):

@@ -117,7 +117,7 @@ class Merging(ResultsTest):
         as_saved_on_windows = self.write("r.json", "\ufeff" + text.replace("\n", "\r\n"))
         for path in RELEASED, as_saved_on_windows:
             self.assertEqual(json.loads(self.succeed("report", path, "--json")), json.loads(text))
-        self.assertIn("jacobi, jacobi.c:5, nx = 10,000", self.succeed("report", RELEASED))
+        self.assertRegex(self.succeed("report", RELEASED), r"(?s)jacobi.c:5, nx = 10,000  .*dot.c:5, nx = 100 \*.*\n\* A size")
 
     def test_bad_input_is_named_and_nothing_is_written(self):
         good = self.save("good.json", JACOBI)

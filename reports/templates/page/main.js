@@ -22,9 +22,15 @@ function article(row) {
   ]);
 }
 
+// A function, a region or a launch of one kernel is followed by it.
+function withLoneKernel(row) {
+  const inner = row.kind === "kernel" ? [] : innerRows(entryOf(row), row);
+  return inner.length === 1 ? [row, ...inner] : [row];
+}
+
 function drawDetails(some = [state.picked]) {
   const hadFocus = byId("details").contains(document.activeElement);
-  replace(byId("details"), some.filter(Boolean).map(article));
+  replace(byId("details"), [...new Set(some.filter(Boolean).flatMap(withLoneKernel))].map(article));
   for (const graph of document.querySelectorAll(".graph")) graph.scrollLeft = (graph.scrollWidth - graph.clientWidth) / 2;
   for (const source of document.querySelectorAll(".source")) source.scrollTop = (source.querySelector(".bound")?.offsetTop ?? 0) - source.clientHeight / 2;
   if (hadFocus) byId("details").querySelector("h2").focus();
@@ -77,6 +83,7 @@ function machineWords(machine) {
 }
 
 function addOrigins() {
+  fill(byId("footnotes"), {}, footnotes.map(text => [html("br"), text]));
   fill(byId("origins"), {}, results.map(({ label, machine, host, processes, notes = [] }) => [
     html("p", {}, label && [html("strong", {}, label), " is on "], [machine, host].filter(Boolean).map(machineWords).join("; "),
       processes?.ranks > 1 && `. Figures are for each of ${processes.ranks} ranks.`),

@@ -40,7 +40,7 @@ function logScale(figures, margin, from, to) {
   return Object.assign(place, { low, high, from, to, ticks: ticks.filter(tick => tick >= low && tick <= high) });
 }
 
-function axes(x, y, xName) {
+function axes(x, y, xName, yName = "GFLOP/s") {
   const tickWords = tick => (tick >= 1e6 || tick < 1e-3 ? tick.toExponential() : figure(tick));
   return svg("g", { class: "axis" },
     x.ticks.map(tick => [svg("path", { class: "grid", d: `M${x(tick)},${y.from}V${y.to}` }),
@@ -49,7 +49,7 @@ function axes(x, y, xName) {
       svg("text", { x: x.from - 6, y: y(tick) + 4, "text-anchor": "end" }, tickWords(tick))]),
     line([[x.from, y.to], [x.from, y.from], [x.to, y.from]], {}, "thin"),
     svg("text", { x: (x.from + x.to) / 2, y: y.from + 34, "text-anchor": "middle" }, xName),
-    svg("text", { x: 0, y: 12 }, "GFLOP/s"));
+    svg("text", { x: 0, y: 12 }, yName));
 }
 
 const onlyFigure = table => Object.values(table ?? {})[0];
@@ -123,22 +123,31 @@ function roofline(box) {
 // The first few series of the table, and that of the picked row.
 function sweptSeries() {
   const seriesOf = row => JSON.stringify([row.result, row.kind, row.name, row.file, row.line]);
-  const all = Map.groupBy(state.listed.filter(row => row.size > 0 && rateOf(row) > 0), seriesOf);
+  const all = Map.groupBy(state.listed.filter(row => row.size > 0), seriesOf);
   const series = [...all.values()].slice(0, MOST_SERIES), own = state.picked && all.get(seriesOf(state.picked));
   if (own && !series.includes(own)) series[MOST_SERIES - 1] = own;
   return series.map(each => each.toSorted((a, b) => a.size - b.size));
 }
 
+// A copy of a row that is rated in iterations, which work with no FLOPs has too.
+function inIterations(row) {
+  const { ceiling, prediction, measured, iterations } = entryOf(row);
+  const rate = of => 1e-9 / (of?.seconds_per_iteration ?? (of?.seconds ?? of?.seconds_per_call) / iterations) || null;
+  return { ...row, ceiling: rate(ceiling), expected: rate(prediction), measured: rate(measured) };
+}
+
 function sweep(box) {
-  const series = sweptSeries(), points = series.flat();
+  const listed = sweptSeries(), hasFlops = listed.flat().every(row => rateOf(row) > 0);
+  const series = listed.map(each => (hasFlops ? each : each.map(inIterations).filter(rateOf))).filter(each => each.length);
+  const points = series.flat();
   const x = logScale(points.map(row => row.size), 1.15, box.left, box.right);
   const y = logScale(points.flatMap(ratesOf), 1.4, box.bottom, box.top);
   const curve = (each, key) => each.filter(row => row[key] > 0).map(row => [x(row.size), y(row[key])]);
   const lineOf = (places, style, kind) => places.length > 0 && line(places, style, kind);
   return {
-    x, y, points: points.map(row => ({ row, x: x(row.size), y: y(rateOf(row)) })),
+    x, y, points: points.map(row => ({ row: rows[row.number], x: x(row.size), y: y(rateOf(row)) })),
     key: series.map(([row], i) => [lineSample({ style: hue(i) }), titleOf({ ...row, variant: "" })]),
-    content: [axes(x, y, sweptName), svg("g", { id: "marks" }, series.map((each, i) => [
+    content: [axes(x, y, sweptName, hasFlops ? undefined : "Iterations a nanosecond"), svg("g", { id: "marks" }, series.map((each, i) => [
       lineOf(curve(each, "ceiling"), { style: hue(i), "stroke-dasharray": DASHES[1] }, "thin"),
       lineOf(curve(each, "expected"), { style: hue(i) }),
       each.map(row => mark(row, x(row.size), y, hue(i), false)),
@@ -147,7 +156,7 @@ function sweep(box) {
 }
 
 function drawLegend() {
-  const has = key => drawn.points.some(({ row }) => row[key] > 0), missing = state.listed.length - drawn.points.length;
+  const has = key => drawn.points.some(({ row }) => row[key] != null), missing = state.listed.length - drawn.points.length;
   const ceiling = state.view === "sweep" ? lineSample({ "stroke-dasharray": DASHES[1] }) : sample(line([[7, 3], [17, 3], [12, 3], [12, 14]], {}, "thin"));
   replace(byId("legend"),
     [has("measured") && [sample(symbol(12, 7, 0, true)), "measured"], has("expected") && [sample(symbol(12, 7, 0, false)), "expected"],
@@ -181,7 +190,7 @@ function drawPick() {
 
 function drawPlot(width = byId("plot").clientWidth) {
   const height = Math.round(Math.min(Math.max(0.66 * width, 300), 480));
-  const box = { left: 56, right: width - 8, top: 22, bottom: height - 40 };
+  const box = { left: 56, right: width - 16, top: 22, bottom: height - 40 };
   drawn = { ...(state.view === "sweep" ? sweep : roofline)(box), width, pick: svg("g"), hover: svg("g") };
   replace(byId("plot"), svg("svg", { viewBox: `0 0 ${width} ${height}` }, drawn.content, drawn.pick, drawn.hover));
   drawPick();

@@ -1,6 +1,6 @@
 // The data, and what the reader has chosen.
 
-const { results, roofs, rows } = JSON.parse(byId("index").textContent);
+const { results, roofs, rows, footnotes } = JSON.parse(byId("index").textContent);
 rows.forEach((row, number) => (row.number = number));
 
 const isMerged = results[0].label != null;

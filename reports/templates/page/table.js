@@ -3,7 +3,7 @@
 const PAGE_ROWS = 15, MOST_PRINTED_ROWS = 200;
 
 const link = (row, text) => html("button", { class: "link", click: () => pick(row) }, text);
-const nameCell = row => [html("button", { class: "link" }, row.name), " ", html("span", { class: "quiet" }, shortPlaceOf(row))];
+const nameCell = row => [html("button", { class: "link" }, row.name), " ", html("span", { class: "quiet" }, shortPlaceOf(row), row.caveats)];
 const figureColumn = (heading, key, words = figure) => ({ heading, value: row => row[key], cell: row => words(row[key]) });
 const textColumn = (heading, value, cell = value) => ({ heading, value, cell, isText: true });
 const rateColumn = (heading, key) => ({ heading, value: row => row[key] || null, cell: row => figure(row[key] || null) });
@@ -15,6 +15,7 @@ const columns = [
   figureColumn(sweptName ?? "Size", "size"),
   figureColumn("Could save", "saving", percent),
   figureColumn("A call", "seconds", seconds),
+  figureColumn("Iteration", "iteration", seconds),
   { heading: "FLOP/byte", value: row => intensityOf(row) || null, cell: row => figure(intensityOf(row) || null) },
   rateColumn("Measured", "measured"),
   rateColumn("Expected", "expected"),
