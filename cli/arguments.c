@@ -218,7 +218,8 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
             : "Counts the work in each loop of Fortran, C, C++, CUDA or OpenCL source, and says how fast "
               "it can go on\n"
               "a machine. -D, -U, -I, -r8 and -fdefault-real-8 work as they do in a compiler.\n`habakkuk "
-              "machine` measures this one, and `habakkuk run` a program's regions and GPU kernels.\n`habakkuk report` compares saved results.");
+              "machine` measures this one, and `habakkuk run` a program's regions and GPU "
+              "kernels.\n`habakkuk report` compares saved results.");
     if (own)
         g_option_context_add_main_entries(context, own->entries, nullptr);
     g_option_context_add_main_entries(context, entries, nullptr);

@@ -14,12 +14,12 @@ static void *run(void *data)
     Invocation *invocation = data;
     char **words = invocation->arguments;
     const char *name = words[0] ? words[1] : nullptr;
-    invocation->status = g_strcmp0(name, "machine") == 0 ? hk_command_machine(words)
-                         : g_strcmp0(name, "bench") == 0 ? hk_command_bench(words)
-                         : g_strcmp0(name, "check") == 0 ? hk_command_check(words)
+    invocation->status = g_strcmp0(name, "machine") == 0  ? hk_command_machine(words)
+                         : g_strcmp0(name, "bench") == 0  ? hk_command_bench(words)
+                         : g_strcmp0(name, "check") == 0  ? hk_command_check(words)
                          : g_strcmp0(name, "report") == 0 ? hk_command_report(words)
-                         : g_strcmp0(name, "run") == 0   ? hk_command_run(words)
-                                                         : hk_command_analyse(words);
+                         : g_strcmp0(name, "run") == 0    ? hk_command_run(words)
+                                                          : hk_command_analyse(words);
     return nullptr;
 }
 

@@ -1,6 +1,6 @@
 /* habakkuk report RESULT.json...: renders saved results together. */
-#include "cli/cli.h"
 #include "reports/report.h"
+#include "cli/cli.h"
 #include "result/merge.h"
 #include "result/saved.h"
 #include "support/error.h"
@@ -12,7 +12,8 @@ static bool check_files(const HkArguments *arguments, char **labels, GError **er
     if (!arguments->inputs)
         return hk_fail(error, "habakkuk", "no result is named; save one with -o FILE.json, and name that");
     if (labels && g_strv_length(labels) != g_strv_length(arguments->inputs))
-        return hk_fail(error, "habakkuk", "there are %u labels for %u files; give one --label for each, in order",
+        return hk_fail(error, "habakkuk",
+                       "there are %u labels for %u files; give one --label for each, in order",
                        g_strv_length(labels), g_strv_length(arguments->inputs));
     return hk_arguments_check_outputs(arguments, arguments->inputs, error);
 }
@@ -21,15 +22,16 @@ static bool parse(HkArguments *arguments, GStrv *labels, char **words, GError **
 {
     const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionEntry entries[] = {
-        {"label", 0, 0, texts, (void *)labels, "What to call each result, in order; by default its file's name",
-         "NAME"},
+        {"label", 0, 0, texts, (void *)labels,
+         "What to call each result, in order; by default its file's name", "NAME"},
         {"function", 0, 0, texts, (void *)&arguments->functions, "Only this function, or region", "NAME"},
         {"line", 0, 0, G_OPTION_ARG_INT, &arguments->request.line, "Only what is listed at this line", "N"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_json, "Print the merged result as JSON", nullptr},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_json, "Print the merged result as JSON",
+         nullptr},
         {"output", 'o', 0, texts, (void *)&arguments->outputs,
          "Write .html, .json, .csv or .md, or the roofline as .svg, .png, .pdf or .gp", "FILE"},
-        {"dag", 0, 0, texts, (void *)&arguments->graphs, "Write the data-flow graphs as .dot, .svg, .png or .pdf",
-         "FILE"},
+        {"dag", 0, 0, texts, (void *)&arguments->graphs,
+         "Write the data-flow graphs as .dot, .svg, .png or .pdf", "FILE"},
         {G_OPTION_REMAINING, 0, 0, texts, (void *)&arguments->inputs, nullptr, "report RESULT.json..."},
         {}};
     g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
@@ -46,14 +48,16 @@ static bool parse(HkArguments *arguments, GStrv *labels, char **words, GError **
 /* A file that was itself merged gives each of its results; a label then goes before their own. */
 static bool add_file(json_t *results, const char *path, const char *label, GError **error)
 {
-    json_auto_t *whole = hk_result_read_whole(path, error), *parts = whole ? hk_results_split(whole) : nullptr;
+    json_auto_t *whole = hk_result_read_whole(path, error),
+                *parts = whole ? hk_results_split(whole) : nullptr;
     HK_JSON_EACH (each, parts) {
         json_t *part = hk_json_add(results, json_incref((json_t *)each));
         if (!hk_json_at(part, "path"))
             hk_json_set_text(part, "path", path);
         if (label)
             hk_json_set_text(part, "label",
-                             each_count > 1 ? hk_words("%s %s", label, hk_json_text_at(part, "label")) : label);
+                             each_count > 1 ? hk_words("%s %s", label, hk_json_text_at(part, "label"))
+                                            : label);
     }
     return whole != nullptr;
 }
@@ -103,8 +107,8 @@ static bool pick(const HkArguments *arguments, json_t *result, GError **error)
 {
     for (char **wanted = arguments->functions; wanted && *wanted; wanted++)
         if (!holds(result, *wanted))
-            return hk_fail(error, "habakkuk", "nothing is named %s; leave --function out to list what there is",
-                           *wanted);
+            return hk_fail(error, "habakkuk",
+                           "nothing is named %s; leave --function out to list what there is", *wanted);
     hk_result_filter_lists(result, hk_merged_lists, is_picked, arguments);
     return !arguments->request.line || holds(result, nullptr) ||
            hk_fail(error, "habakkuk", "nothing is listed at line %d; leave --line out to list what there is",
@@ -116,7 +120,8 @@ int hk_command_report(char **words)
     g_auto(HkArguments) arguments = {};
     g_auto(GStrv) labels = nullptr;
     g_autoptr(GError) error = nullptr;
-    json_auto_t *result = parse(&arguments, &labels, words, &error) ? read_all(&arguments, labels, &error) : nullptr;
+    json_auto_t *result =
+        parse(&arguments, &labels, words, &error) ? read_all(&arguments, labels, &error) : nullptr;
     bool is_done = result && pick(&arguments, result, &error);
     if (!is_done) {
         (void)fprintf(stderr, "%s\n", hk_words_plain(error->message));

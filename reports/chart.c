@@ -79,18 +79,18 @@ static HkChartPoint kernel_point(const json_t *kernel)
     const json_t *intensity = json_object_get(hk_json_at(kernel, "intensity"), level);
     const char *file = hk_json_text_at(kernel, "file"), *name = hk_json_text_at(kernel, "function"),
                *ordinal = strrchr(hk_json_text_at(kernel, "id"), ':');
-    return (HkChartPoint){
-        kernel,
-        "kernel",
-        name,
-        file,
-        hk_words("%s:%s%s", base_name(file), name, ordinal ? ordinal : ""),
-        .level = level,
-        .line = hk_json_number_at(kernel, "line"),
-        .intensity = json_is_number(intensity) ? json_number_value(intensity) : NAN,
-        .seconds = hk_json_number_at(kernel, hk_json_at(kernel, "measured") ? "measured.seconds_per_call"
-                                                                            : "prediction.seconds_per_call"),
-        .is_single = strcmp(hk_json_text_at(kernel, "precision"), "fp64") != 0};
+    return (HkChartPoint){kernel,
+                          "kernel",
+                          name,
+                          file,
+                          hk_words("%s:%s%s", base_name(file), name, ordinal ? ordinal : ""),
+                          .level = level,
+                          .line = hk_json_number_at(kernel, "line"),
+                          .intensity = json_is_number(intensity) ? json_number_value(intensity) : NAN,
+                          .seconds = hk_json_number_at(kernel, hk_json_at(kernel, "measured")
+                                                                   ? "measured.seconds_per_call"
+                                                                   : "prediction.seconds_per_call"),
+                          .is_single = strcmp(hk_json_text_at(kernel, "precision"), "fp64") != 0};
 }
 
 static HkChartPoint timed_point(const json_t *entry, const char *kind, const char *name, const char *subject)
@@ -119,9 +119,10 @@ static const char *const footnotes[][2] = {
 
 static const char *caveats_of(const json_t *entry)
 {
-    const bool holds[] = {hk_json_at(entry, "nominal_iterations") && !json_equal(hk_json_at(entry, "nominal_iterations"), hk_json_at(entry, "iterations")),
-                          json_is_true(hk_json_at(entry, "guessed")),
-                          json_is_true(hk_json_at(entry, "source.has_branches"))};
+    const bool holds[] = {
+        hk_json_at(entry, "nominal_iterations") &&
+            !json_equal(hk_json_at(entry, "nominal_iterations"), hk_json_at(entry, "iterations")),
+        json_is_true(hk_json_at(entry, "guessed")), json_is_true(hk_json_at(entry, "source.has_branches"))};
     const char *caveats = "";
     for (size_t i = 0; i < G_N_ELEMENTS(footnotes); i++)
         caveats = holds[i] ? hk_words("%s%s", caveats, footnotes[i][0]) : caveats;
@@ -158,13 +159,14 @@ static void add_timed(HkChart *chart, const json_t *result, int index, bool has_
                   timed_point(region, "region", hk_region_title(region), hk_json_text_at(region, "name")),
                   index, true);
     HK_JSON_EACH (function, hk_is_bench(result) ? hk_json_at(result, "functions") : nullptr) {
-        HkChartPoint point =
-            timed_point(function, "function", hk_timed_title(result, function), hk_json_text_at(function, "name"));
+        HkChartPoint point = timed_point(function, "function", hk_timed_title(result, function),
+                                         hk_json_text_at(function, "name"));
         point.is_headline = has_functions;
         add_point(chart, point, index, true);
     }
     HK_JSON_EACH (launch, hk_json_at(result, "launches"))
-        add_point(chart, timed_point(launch, "launch", hk_launch_title(launch), hk_json_text_at(launch, "name")),
+        add_point(chart,
+                  timed_point(launch, "launch", hk_launch_title(launch), hk_json_text_at(launch, "name")),
                   index, false);
 }
 
@@ -172,8 +174,8 @@ static void add_timed(HkChart *chart, const json_t *result, int index, bool has_
 static void add_result(HkChart *chart, const json_t *result, int index)
 {
     const json_t *listed = hk_json_at(result, "kernels");
-    bool has_functions = hk_is_bench(result) && (json_array_size(listed) != 1 ||
-                                                 !hk_json_at(json_array_get(listed, 0), "measured"));
+    bool has_functions = hk_is_bench(result) &&
+                         (json_array_size(listed) != 1 || !hk_json_at(json_array_get(listed, 0), "measured"));
     roofs_for(chart, hk_json_at(result, "machine"), index);
     roofs_for(chart, hk_json_at(result, "host"), index);
     add_timed(chart, result, index, has_functions);

@@ -7,10 +7,11 @@ enum { SAMPLE_WIDTH = 30, COLUMN_GAP = 8, GROUP_GAP = 5 };
 
 HkFrame hk_frame_new(double right_margin, size_t side_lines)
 {
-    return (HkFrame){{PAGE_WIDTH - LEFT - EDGE - right_margin, MAX(FRAME_HEIGHT, (double)side_lines * HK_LINE_POINTS)},
-                     json_array(),
-                     json_array(),
-                     0};
+    return (HkFrame){
+        {PAGE_WIDTH - LEFT - EDGE - right_margin, MAX(FRAME_HEIGHT, (double)side_lines * HK_LINE_POINTS)},
+        json_array(),
+        json_array(),
+        0};
 }
 
 int hk_shape_of(int result)
@@ -28,20 +29,24 @@ void hk_frame_add_key(HkFrame *frame, const char *name, int hue, int dash, int s
 
 static double sample_width(const json_t *entry)
 {
-    return hk_json_number_at(entry, "key_dash") != 0 || hk_json_number_at(entry, "key_shape") != 0 ? SAMPLE_WIDTH : 0;
+    return hk_json_number_at(entry, "key_dash") != 0 || hk_json_number_at(entry, "key_shape") != 0
+               ? SAMPLE_WIDTH
+               : 0;
 }
 
 void hk_frame_end_group(HkFrame *frame)
 {
     double width = 1;
     HK_JSON_EACH (entry, frame->group)
-        width = MAX(width, sample_width(entry) + hk_text_width(hk_json_text_at(entry, "key_name")) + COLUMN_GAP);
+        width =
+            MAX(width, sample_width(entry) + hk_text_width(hk_json_text_at(entry, "key_name")) + COLUMN_GAP);
     size_t columns = MAX((size_t)((PAGE_WIDTH - LEFT - EDGE) / width), 1),
            rows = (json_array_size(frame->group) + columns - 1) / columns;
     HK_JSON_EACH (entry, frame->group) {
         size_t column = entry_index / rows, row = entry_index % rows;
         hk_json_set_number((json_t *)entry, "key_x", round((double)column * width + sample_width(entry)));
-        hk_json_set_number((json_t *)entry, "key_y", -UNDER_AXIS - frame->key_height - (double)row * HK_LINE_POINTS);
+        hk_json_set_number((json_t *)entry, "key_y",
+                           -UNDER_AXIS - frame->key_height - (double)row * HK_LINE_POINTS);
     }
     frame->key_height += (double)rows * HK_LINE_POINTS + (rows ? GROUP_GAP : 0);
     json_array_extend(frame->key, frame->group);

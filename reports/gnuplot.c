@@ -19,8 +19,8 @@ void hk_gnuplot_number(GString *script, const char *name, double value)
     g_string_append_printf(script, "%s = %s\n", name, hk_gnuplot_literal(value));
 }
 
-/* Whatever gnuplot's scanner would act on is written in octal. Its SVG terminal copies "&#x" as it stands, so a
- * word joiner parts those. */
+/* Whatever gnuplot's scanner would act on is written in octal. Its SVG terminal copies "&#x" as it stands, so
+ * a word joiner parts those. */
 static const char *quoted(const char *text)
 {
     g_autoptr(GString) own = g_string_new(nullptr);
@@ -57,11 +57,13 @@ void hk_gnuplot_table(GString *script, const char *count_name, const json_t *row
     g_string_append_c(script, '\n');
 }
 
-static bool run_in(const char *folder, const char *script, const char *picture, const char *path, GError **error)
+static bool run_in(const char *folder, const char *script, const char *picture, const char *path,
+                   GError **error)
 {
     g_autofree char *script_path = g_build_filename(folder, "plot.gp", nullptr), *complaint = nullptr;
     g_autoptr(GError) cause = nullptr;
-    const char *argv[] = {"gnuplot", "--default-settings", "-e", hk_words("file = '%s'", picture), "plot.gp", nullptr};
+    const char *argv[] = {"gnuplot", "--default-settings", "-e", hk_words("file = '%s'", picture), "plot.gp",
+                          nullptr};
     int status = 0;
     if (!g_file_set_contents_full(script_path, script, -1, G_FILE_SET_CONTENTS_NONE, 0600, &cause))
         return hk_fail(error, path, "%s; set TMPDIR to a folder that you may write to", cause->message);
@@ -97,8 +99,9 @@ static GBytes *draw(const char *script, const char *format, const char *path, GE
 GBytes *hk_gnuplot_render(const char *data, const char *template, const char *format, const char *path,
                           GError **error)
 {
-    char *script = g_strconcat(hk_embedded_text("reports/templates/head.gp"), data,
-                               hk_embedded_text("reports/templates/common.gp"), hk_embedded_text(template), nullptr);
+    char *script =
+        g_strconcat(hk_embedded_text("reports/templates/head.gp"), data,
+                    hk_embedded_text("reports/templates/common.gp"), hk_embedded_text(template), nullptr);
     g_autoptr(GBytes) text = g_bytes_new_take(script, strlen(script));
     return strcmp(format, "gp") == 0 ? g_steal_pointer(&text) : draw(script, format, path, error);
 }
@@ -111,7 +114,8 @@ GBytes *hk_report_plot(const json_t *result, const char *format, const char *pat
         return nullptr;
     }
     g_autoptr(GString) script = g_string_new(nullptr);
-    bool is_sweep = hk_swept_name(result) && hk_swept_name(json_array_get(chart.results, 0)) && json_array_size(hk_json_at(result, "kernels")) > 0;
+    bool is_sweep = hk_swept_name(result) && hk_swept_name(json_array_get(chart.results, 0)) &&
+                    json_array_size(hk_json_at(result, "kernels")) > 0;
     const char *template = (is_sweep ? hk_plot_sweep : hk_plot_roofline)(script, &chart);
     return hk_gnuplot_render(script->str, template, format, path, error);
 }

@@ -71,7 +71,8 @@ static void add_kernel(Agraph_t *graph, const json_t *kernel, size_t index)
     Agraph_t *cluster = agsubg(graph, (char *)hk_words("cluster_%zu", index), 1);
     const char *result = hk_json_text_at(kernel, "result");
     set(cluster, "label",
-        hk_words("%s%s%s\\ncritical path, in red: %s cycles", literal(result), *result ? ": " : "", literal(hk_kernel_title(kernel)),
+        hk_words("%s%s%s\\ncritical path, in red: %s cycles", literal(result), *result ? ": " : "",
+                 literal(hk_kernel_title(kernel)),
                  hk_words_figure(hk_json_number_at(kernel, "cycles.critical_path"))));
     const json_t *nodes = hk_json_at(kernel, "dag.nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++)
@@ -101,7 +102,8 @@ static Agraph_t *new_graph(const json_t *result)
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
         if (g_hash_table_add(drawn, (char *)hk_words("%s\n%s\n%.0f", hk_json_text_at(kernel, "result"),
-                                                     hk_json_text_at(kernel, "id"), hk_json_number_at(kernel, "line"))))
+                                                     hk_json_text_at(kernel, "id"),
+                                                     hk_json_number_at(kernel, "line"))))
             add_kernel(graph, kernel, kernel_index);
     return graph;
 }

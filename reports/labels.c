@@ -8,7 +8,13 @@
 
 enum { DIRECTIONS = 32, NEAREST = 7, RING_STEP = 6, SYMBOL_RADIUS = 5 };
 /* What each fault costs, as a length of leader. */
-enum { ON_STROKE = 14, LEADERS_CROSS = 25, LEADER_ON_SYMBOL = 6, LEADER_ON_LABEL = 1000, BESIDE_ANOTHER = 30 };
+enum {
+    ON_STROKE = 14,
+    LEADERS_CROSS = 25,
+    LEADER_ON_SYMBOL = 6,
+    LEADER_ON_LABEL = 1000,
+    BESIDE_ANOTHER = 30
+};
 
 typedef struct {
     HkSpot centre, half;
@@ -18,9 +24,9 @@ static double glyph_ems(gunichar glyph)
 {
     if (glyph >= 0x80)
         return g_unichar_iszerowidth(glyph) ? 0 : 1.1;
-    return strchr(" ,.:;'|/\\ijlIJ", (int)glyph) ? 0.34
-           : strchr("()[]-!ftr", (int)glyph)     ? 0.42
-           : strchr("mwMW@%", (int)glyph)        ? 1
+    return strchr(" ,.:;'|/\\ijlIJ", (int)glyph)                              ? 0.34
+           : strchr("()[]-!ftr", (int)glyph)                                  ? 0.42
+           : strchr("mwMW@%", (int)glyph)                                     ? 1
            : g_ascii_islower(glyph) || g_ascii_isdigit(glyph) || glyph == '_' ? 0.64
                                                                               : 0.84;
 }
@@ -55,7 +61,8 @@ static Box symbol_at(HkSpot spot, double radius)
 
 static bool overlap(Box a, Box b)
 {
-    return fabs(a.centre.x - b.centre.x) < a.half.x + b.half.x && fabs(a.centre.y - b.centre.y) < a.half.y + b.half.y;
+    return fabs(a.centre.x - b.centre.x) < a.half.x + b.half.x &&
+           fabs(a.centre.y - b.centre.y) < a.half.y + b.half.y;
 }
 
 /* Twice the signed area between a stroke and a spot. */
@@ -85,7 +92,8 @@ static Box move_label(HkLabel *label, HkSpot half, double distance, int directio
     double to_side = 1 / MAX(fabs(dx), fabs(dy));
     label->centre = (HkSpot){edge.x + dx * to_side * half.x, edge.y + dy * to_side * half.y};
     label->leader = (HkStroke){
-        distance > NEAREST ? (HkSpot){mark.x + (SYMBOL_RADIUS - 1) * dx, mark.y + (SYMBOL_RADIUS - 1) * dy} : edge,
+        distance > NEAREST ? (HkSpot){mark.x + (SYMBOL_RADIUS - 1) * dx, mark.y + (SYMBOL_RADIUS - 1) * dy}
+                           : edge,
         edge};
     return (Box){label->centre, half};
 }
@@ -117,7 +125,8 @@ static double cost_among_labels(const GArray *labels, const Box *boxes, guint ow
         if (overlap(boxes[own], boxes[i]))
             return INFINITY;
         cost += LEADERS_CROSS * cross(label->leader, all[i].leader) +
-                LEADER_ON_LABEL * (passes_through(label->leader, boxes[i]) + passes_through(all[i].leader, boxes[own]));
+                LEADER_ON_LABEL *
+                    (passes_through(label->leader, boxes[i]) + passes_through(all[i].leader, boxes[own]));
     }
     return cost;
 }
@@ -127,7 +136,8 @@ static double room_to_leave(const GArray *labels, const HkLabel *label)
 {
     int neighbours = -1;
     HK_ARRAY_EACH (const HkLabel, other, labels)
-        neighbours += hypot(other->mark.x - label->mark.x, other->mark.y - label->mark.y) < 2 * HK_LINE_POINTS;
+        neighbours +=
+            hypot(other->mark.x - label->mark.x, other->mark.y - label->mark.y) < 2 * HK_LINE_POINTS;
     return NEAREST + RING_STEP * floor(neighbours / 2.5);
 }
 

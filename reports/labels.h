@@ -1,4 +1,5 @@
-/* Places text on a plot so that none covers another. Lengths are in points, from the frame's lower left corner. */
+/* Places text on a plot so that none covers another. Lengths are in points, from the frame's lower left
+ * corner. */
 #pragma once
 
 #include <glib.h>

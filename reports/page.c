@@ -1,5 +1,6 @@
 /* The HTML report: the templates in reports/templates/page/, with the result as data. An index holds what the
- * plot and the table show. Each entry in full has an element of its own, which is parsed when it is picked. */
+ * plot and the table show. Each entry in full has an element of its own, which is parsed when it is picked.
+ */
 #include "reports/chart.h"
 #include "result/merge.h"
 #include "support/embedded.h"
@@ -29,6 +30,7 @@ static void copy_figures(json_t *row, const json_t *entry)
                                             {"intensities", "intensity"},
                                             {"saving", "profile.saving"},
                                             {"id", "id"},
+                                            {"compiler", "conditions.compiler"},
                                             {"region", "region"}};
     for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
         json_object_set(row, copied[i][0], hk_json_at(entry, copied[i][1]));
@@ -37,17 +39,20 @@ static void copy_figures(json_t *row, const json_t *entry)
 
 static json_t *row_of(const HkChart *chart, const HkChartPoint *point)
 {
-    json_t *row = json_pack("{ss so so so ss ss si si sb sb}", "kind", point->kind, "name",
-                            hk_json_text(point->name), "file", hk_json_text(point->file), "subject",
-                            hk_json_text(point->subject), "variant", point->variant, "level", point->level,
-                            "result", point->result, "roofs", point->roofs, "is_single", point->is_single,
-                            "is_headline", point->is_headline);
+    json_t *row =
+        json_pack("{ss so so so ss ss si si sb sb}", "kind", point->kind, "name", hk_json_text(point->name),
+                  "file", hk_json_text(point->file), "subject", hk_json_text(point->subject), "variant",
+                  point->variant, "level", point->level, "result", point->result, "roofs", point->roofs,
+                  "is_single", point->is_single, "is_headline", point->is_headline);
     const char *swept = hk_swept_name(json_array_get(chart->results, (size_t)point->result));
     hk_json_set_number(row, "line", point->line);
     hk_json_set_number(row, "intensity", point->intensity);
     hk_json_set_number(row, "seconds", point->seconds);
     hk_json_set_text(row, "caveats", point->caveats);
-    json_object_set(row, "iteration", hk_json_at(hk_json_at(point->entry, hk_json_at(point->entry, "measured") ? "measured" : "prediction"), "seconds_per_iteration"));
+    json_object_set(
+        row, "iteration",
+        hk_json_at(hk_json_at(point->entry, hk_json_at(point->entry, "measured") ? "measured" : "prediction"),
+                   "seconds_per_iteration"));
     copy_figures(row, point->entry);
     if (swept)
         json_object_set(row, "size", json_object_get(hk_json_at(point->entry, "conditions.set"), swept));
@@ -64,14 +69,17 @@ static json_t *index_of(const HkChart *chart)
                 json_object_del(head, *list);
     }
     HK_ARRAY_EACH (const HkRoofs, roofs, chart->roofs)
-        hk_json_add(all_roofs,
-                    json_pack("{ss si sO}", "name", roofs->name, "result", roofs->result, "machine", roofs->machine));
+        hk_json_add(all_roofs, json_pack("{ss si sO}", "name", roofs->name, "result", roofs->result,
+                                         "machine", roofs->machine));
     HK_ARRAY_EACH (const HkChartPoint, point, chart->points)
         hk_json_add(rows, row_of(chart, point));
     g_autoptr(GPtrArray) ranked = hk_chart_by_subject(chart);
     for (guint i = 0; i < ranked->len; i++)
-        hk_json_set_number(json_array_get(rows, (size_t)((HkChartPoint *)ranked->pdata[i] - (HkChartPoint *)chart->points->data)), "rank", i);
-    return json_pack("{so so so so}", "footnotes", hk_chart_footnotes(chart), "results", results, "roofs", all_roofs, "rows", rows);
+        hk_json_set_number(json_array_get(rows, (size_t)((HkChartPoint *)ranked->pdata[i] -
+                                                         (HkChartPoint *)chart->points->data)),
+                           "rank", i);
+    return json_pack("{so so so so}", "footnotes", hk_chart_footnotes(chart), "results", results, "roofs",
+                     all_roofs, "rows", rows);
 }
 
 static void append_all_data(GString *page, const json_t *result)

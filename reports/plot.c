@@ -50,9 +50,11 @@ static void add_frame(HkRoofline *plot)
         places[ceiling_index] = hk_roofline_spot(plot, 1, hk_json_number_at(ceiling, "ceiling_gflops")).y;
     hk_labels_spread(places, count, plot->frame.size.y);
     HK_JSON_EACH (ceiling, plot->ceilings)
-        hk_json_set_number((json_t *)ceiling, "ceiling_dy",
-                           round(10 * (places[ceiling_index] -
-                                       hk_roofline_spot(plot, 1, hk_json_number_at(ceiling, "ceiling_gflops")).y)) / 10);
+        hk_json_set_number(
+            (json_t *)ceiling, "ceiling_dy",
+            round(10 * (places[ceiling_index] -
+                        hk_roofline_spot(plot, 1, hk_json_number_at(ceiling, "ceiling_gflops")).y)) /
+                10);
 }
 
 static bool has_any(const json_t *marks, const char *key)
@@ -94,7 +96,8 @@ static const char *subject_of(const HkRoofline *plot, const json_t *result)
                        : !has_regions         ? "kernels"
                        : has_launches         ? "regions and kernels"
                                               : "regions";
-    return plot->lone ? hk_kernel_title(plot->lone->entry) : hk_words("%zu of %zu %s", plot->shown, plot->listed, noun);
+    return plot->lone ? hk_kernel_title(plot->lone->entry)
+                      : hk_words("%zu of %zu %s", plot->shown, plot->listed, noun);
 }
 
 static const char *title_of(const HkRoofline *plot)
@@ -104,9 +107,10 @@ static const char *title_of(const HkRoofline *plot)
         return hk_words("%s in double precision: %s",
                         hk_json_at(machine, "details.gflops") ? "One core's roofs" : "Roofs",
                         hk_json_text_at(machine, "description"));
-    return hk_words("%s on %s%s%s", subject_of(plot, result), hk_chart_machines(plot->chart),
-                    !plot->chart->is_merged && hk_json_number_at(result, "processes.ranks") > 1 ? ", for each rank" : "",
-                    plot->shown ? "" : ": nothing with both FLOPs and traffic to plot");
+    return hk_words(
+        "%s on %s%s%s", subject_of(plot, result), hk_chart_machines(plot->chart),
+        !plot->chart->is_merged && hk_json_number_at(result, "processes.ranks") > 1 ? ", for each rank" : "",
+        plot->shown ? "" : ": nothing with both FLOPs and traffic to plot");
 }
 
 const char *hk_plot_roofline(GString *script, const HkChart *chart)

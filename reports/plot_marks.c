@@ -8,7 +8,8 @@ enum { MOST_EXPECTED = 30, MOST_MARKS = 60, MOST_NAMED = 12, WIDEST_NAME = 290, 
 
 static double rate_of(const HkChartPoint *point)
 {
-    return hk_json_number_at(point->entry, hk_json_at(point->entry, "measured.gflops") ? "measured.gflops" : "prediction.gflops");
+    return hk_json_number_at(point->entry, hk_json_at(point->entry, "measured.gflops") ? "measured.gflops"
+                                                                                       : "prediction.gflops");
 }
 
 static json_t *positive(double figure)
@@ -17,7 +18,8 @@ static json_t *positive(double figure)
 }
 
 /* Any of the rates may be unknown. The keys that do not start with "mark" are dropped once it is labelled. */
-static void add_mark(HkRoofline *plot, const HkChartPoint *point, double x, const char *level, const char *name)
+static void add_mark(HkRoofline *plot, const HkChartPoint *point, double x, const char *level,
+                     const char *name)
 {
     const json_t *entry = point->entry;
     bool is_merged = plot->chart->is_merged;
@@ -26,17 +28,18 @@ static void add_mark(HkRoofline *plot, const HkChartPoint *point, double x, cons
                           positive(hk_json_number_at(entry, "measured.gflops")), "mark_expected",
                           positive(hk_json_number_at(entry, "prediction.gflops")), "mark_ceiling",
                           positive(hk_json_number_at(entry, "ceiling.gflops")), "mark_hue",
-                          is_merged ? point->result + 1 : hk_roofline_hue(plot, point->roofs, level), "mark_shape",
-                          hk_shape_of(point->result), "name", hk_json_text(name), "subject",
-                          hk_json_text(hk_words("%s %s %s", point->subject, point->name, point->variant)), "level", level,
-                          "roofs", point->roofs));
+                          is_merged ? point->result + 1 : hk_roofline_hue(plot, point->roofs, level),
+                          "mark_shape", hk_shape_of(point->result), "name", hk_json_text(name), "subject",
+                          hk_json_text(hk_words("%s %s %s", point->subject, point->name, point->variant)),
+                          "level", level, "roofs", point->roofs));
 }
 
 /* Levels with one intensity share the furthest one's mark. */
 static void mark_levels(HkRoofline *plot, const HkChartPoint *point)
 {
     const json_t *intensities = hk_json_at(point->entry, "intensity"),
-                 *levels = hk_json_at(g_array_index(plot->chart->roofs, HkRoofs, point->roofs).machine, "memory");
+                 *levels =
+                     hk_json_at(g_array_index(plot->chart->roofs, HkRoofs, point->roofs).machine, "memory");
     const char *names = "";
     HK_JSON_EACH (level, levels) {
         const char *name = hk_json_text_at(level, "name");
@@ -56,7 +59,8 @@ static const char *name_of(const HkChartPoint *point)
     const char *name = hk_text_fitted(point->name, WIDEST_NAME - 90);
     name = strcmp(point->kind, "kernel") == 0 ? hk_words("%s, line %.0f", name, point->line) : name;
     name = *point->variant ? hk_words("%s, %s", name, point->variant) : name;
-    return json_is_true(hk_json_at(point->entry, "source.has_branches")) ? hk_words("%s (at most)", name) : name;
+    return json_is_true(hk_json_at(point->entry, "source.has_branches")) ? hk_words("%s (at most)", name)
+                                                                         : name;
 }
 
 static bool can_be_plotted(const HkChartPoint *point)
@@ -69,7 +73,8 @@ static void mark_points(HkRoofline *plot, const GPtrArray *points, bool are_meas
 {
     for (guint i = 0; i < points->len && json_array_size(plot->marks) < MOST_MARKS; i++) {
         const HkChartPoint *point = points->pdata[i];
-        if (!can_be_plotted(point) || (hk_json_at(point->entry, "measured.gflops") != nullptr) != are_measured)
+        if (!can_be_plotted(point) ||
+            (hk_json_at(point->entry, "measured.gflops") != nullptr) != are_measured)
             continue;
         if (are_measured || json_array_size(plot->marks) < MOST_EXPECTED)
             g_hash_table_add(subjects, (char *)point->subject);
@@ -125,7 +130,8 @@ static void list_obstacles(const HkRoofline *plot, GArray *symbols, GArray *stro
     }
     HK_JSON_EACH (ceiling, plot->ceilings) {
         double gflops = hk_json_number_at(ceiling, "ceiling_gflops");
-        add_stroke(strokes, hk_roofline_spot(plot, plot->low.x, gflops), hk_roofline_spot(plot, plot->high.x, gflops));
+        add_stroke(strokes, hk_roofline_spot(plot, plot->low.x, gflops),
+                   hk_roofline_spot(plot, plot->high.x, gflops));
     }
 }
 
@@ -135,19 +141,23 @@ static bool place_labels(HkRoofline *plot, const HkScene *scene, const char *tex
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(HkLabel));
     HK_JSON_EACH (mark, plot->marks) {
         const char *text = hk_json_text_at(mark, text_key), *level = hk_json_text_at(mark, "level");
-        text = plot->chart->is_merged && strcmp(level, "memory") != 0 ? hk_words("%s (%s)", text, level) : text;
+        text =
+            plot->chart->is_merged && strcmp(level, "memory") != 0 ? hk_words("%s (%s)", text, level) : text;
         g_array_append_vals(labels, &(HkLabel){text, anchor_of(plot, mark)}, 1);
     }
     bool has_room = hk_labels_place(labels, scene, reach);
     HK_JSON_EACH (mark, plot->marks) {
         const HkLabel *label = &g_array_index(labels, HkLabel, mark_index);
-        bool has_leader = label->leader.from.x != label->leader.to.x || label->leader.from.y != label->leader.to.y;
+        bool has_leader =
+            label->leader.from.x != label->leader.to.x || label->leader.from.y != label->leader.to.y;
         json_t *own = (json_t *)mark;
         hk_json_set_text(own, "mark_label", label->text);
         hk_json_set_number(own, "mark_dx", round(10 * (label->centre.x - label->mark.x)) / 10);
         hk_json_set_number(own, "mark_dy", round(10 * (label->centre.y - label->mark.y)) / 10);
-        hk_json_set_number(own, "mark_leader_dx", has_leader * round(10 * (label->leader.to.x - label->mark.x)) / 10);
-        hk_json_set_number(own, "mark_leader_dy", has_leader * round(10 * (label->leader.to.y - label->mark.y)) / 10);
+        hk_json_set_number(own, "mark_leader_dx",
+                           has_leader * round(10 * (label->leader.to.x - label->mark.x)) / 10);
+        hk_json_set_number(own, "mark_leader_dy",
+                           has_leader * round(10 * (label->leader.to.y - label->mark.y)) / 10);
     }
     return has_room;
 }
@@ -161,7 +171,8 @@ static void number_marks(HkRoofline *plot)
         if (!json_object_get(numbers, subject)) {
             const char *number = hk_words("%zu", json_object_size(numbers) + 1);
             hk_json_set_text(numbers, subject, number);
-            hk_frame_add_key(&plot->frame, hk_words("%s: %s", number, hk_json_text_at(mark, "name")), HK_HUE_GREY, 0, 0);
+            hk_frame_add_key(&plot->frame, hk_words("%s: %s", number, hk_json_text_at(mark, "name")),
+                             HK_HUE_GREY, 0, 0);
         }
         json_object_set((json_t *)mark, "number", json_object_get(numbers, subject));
     }
@@ -181,6 +192,8 @@ void hk_roofline_label_marks(HkRoofline *plot)
         place_labels(plot, &scene, "number", anywhere);
     }
     HK_JSON_EACH (mark, plot->marks)
-        for (const char *const *key = (const char *const[]){"name", "subject", "level", "roofs", "number", nullptr}; *key; key++)
+        for (const char *const *key =
+                 (const char *const[]){"name", "subject", "level", "roofs", "number", nullptr};
+             *key; key++)
             json_object_del((json_t *)mark, *key);
 }

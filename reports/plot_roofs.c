@@ -29,8 +29,9 @@ static void add_line(json_t *ceilings, const char *name, double gflops, double f
 {
     if (gflops > 0)
         hk_json_add(ceilings, json_pack("{so sf so si si}", "ceiling_name",
-                                        hk_json_text(hk_words("%s %s", name, hk_words_figure(gflops))), "ceiling_gflops",
-                                        gflops, "ceiling_from", hk_json_number(from), "ceiling_hue", hue, "ceiling_dash", dash));
+                                        hk_json_text(hk_words("%s %s", name, hk_words_figure(gflops))),
+                                        "ceiling_gflops", gflops, "ceiling_from", hk_json_number(from),
+                                        "ceiling_hue", hue, "ceiling_dash", dash));
 }
 
 static bool is_near(double figure, double other)
@@ -83,7 +84,8 @@ static bool has_precision(const HkRoofline *plot, int roofs, bool is_single)
 {
     HK_ARRAY_EACH (const HkChartPoint, point, plot->chart->points)
         if (point->roofs == roofs && point->is_single == is_single &&
-            (is_single || (hk_json_at(point->entry, "precision") && hk_json_number_at(point->entry, "flops") > 0)))
+            (is_single ||
+             (hk_json_at(point->entry, "precision") && hk_json_number_at(point->entry, "flops") > 0)))
             return true;
     return false;
 }
@@ -109,9 +111,10 @@ static const char *owner_of(const HkRoofline *plot, int roofs)
 static void add_roof(HkRoofline *plot, const char *name, double gbps, double peak, int hue, int dash)
 {
     if (gbps > 0 && peak > 0)
-        hk_json_add(plot->roofs, json_pack("{so sf sf si si}", "roof_name",
-                                           hk_json_text(hk_words("%s, %s GB/s", name, hk_words_figure(gbps))), "roof_gbps",
-                                           gbps, "roof_peak", peak, "roof_hue", hue, "roof_dash", dash));
+        hk_json_add(plot->roofs,
+                    json_pack("{so sf sf si si}", "roof_name",
+                              hk_json_text(hk_words("%s, %s GB/s", name, hk_words_figure(gbps))), "roof_gbps",
+                              gbps, "roof_peak", peak, "roof_hue", hue, "roof_dash", dash));
 }
 
 /* In a merged result a machine has its first result's hue, and each level a kind of dash. Returns the highest
@@ -140,7 +143,8 @@ static void add_machine(HkRoofline *plot, int index)
 {
     const HkRoofs *roofs = roofs_at(plot, index);
     const char *owner = *owner_of(plot, index) ? owner_of(plot, index) : "machine ";
-    bool has_single = has_precision(plot, index, true), has_double = !has_single || has_precision(plot, index, false);
+    bool has_single = has_precision(plot, index, true),
+         has_double = !has_single || has_precision(plot, index, false);
     int hue = plot->chart->is_merged && plot->chart->roofs->len > 1 ? roofs->result + 1 : HK_HUE_GREY;
     double single = hk_roof_figure(roofs->machine, "peak_gflops.fp32"),
            full = hk_roof_figure(roofs->machine, "peak_gflops.fp64"),
@@ -148,8 +152,8 @@ static void add_machine(HkRoofline *plot, int index)
     if (has_single)
         add_line(plot->ceilings, hk_words("%speak (fp32)", owner), single, single / fastest, hue, SOLID);
     if (has_double)
-        add_line(plot->ceilings, hk_words("%speak%s", owner, has_single ? " (fp64)" : ""), full, full / fastest, hue,
-                 SOLID);
+        add_line(plot->ceilings, hk_words("%speak%s", owner, has_single ? " (fp64)" : ""), full,
+                 full / fastest, hue, SOLID);
 }
 
 void hk_roofline_add_roofs(HkRoofline *plot)

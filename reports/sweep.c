@@ -74,7 +74,8 @@ typedef struct {
 static bool share_series(const HkChartPoint *a, const HkChartPoint *b)
 {
     return a->result == b->result && strcmp(a->name, b->name) == 0 && strcmp(a->file, b->file) == 0 &&
-           json_equal(hk_json_at(a->entry, "line"), hk_json_at(b->entry, "line")) && strcmp(a->subject, b->subject) == 0;
+           json_equal(hk_json_at(a->entry, "line"), hk_json_at(b->entry, "line")) &&
+           strcmp(a->subject, b->subject) == 0;
 }
 
 static int by_size(const void *first, const void *second, void *name)
@@ -105,13 +106,14 @@ static void add_series(Sweep *sweep, GString *script, HkFrame *frame, json_t *ta
     const HkChartPoint *first = series->pdata[0];
     bool is_timed = strcmp(first->kind, "kernel") != 0;
     const char *name = is_timed ? first->name : hk_words("%s, line %.0f", first->name, first->line);
-    name = sweep->chart->is_merged ? hk_words("%s [%s]", name, hk_chart_label(sweep->chart, first->result)) : name;
+    name = sweep->chart->is_merged ? hk_words("%s [%s]", name, hk_chart_label(sweep->chart, first->result))
+                                   : name;
     for (guint i = 0; i < series->len; i++)
         append_rates(script, ((const HkChartPoint *)series->pdata[i])->entry, sweep->name, sweep->has_flops);
     g_string_append(script, "\n\n");
     hk_json_add(table, json_pack("{si}", "is_measured", is_timed));
-    hk_frame_add_key(frame, is_timed ? hk_words("%s: measured", name) : name, (int)json_array_size(table), !is_timed,
-                     is_timed ? HK_SHAPE_DISC : 0);
+    hk_frame_add_key(frame, is_timed ? hk_words("%s: measured", name) : name, (int)json_array_size(table),
+                     !is_timed, is_timed ? HK_SHAPE_DISC : 0);
 }
 
 /* The steps of one machine say nothing of another's. */
@@ -121,19 +123,23 @@ static json_t *place_steps(const Sweep *sweep, const HkFrame *frame)
     json_t *steps = steps_of_first(sweep->chart->roofs->len == 1 ? kernels : nullptr, sweep->name);
     g_autofree double *places = g_new(double, json_array_size(steps) + 1);
     HK_JSON_EACH (step, steps)
-        places[step_index] = frame->size.x * log(hk_json_number_at(step, "step_at") / sweep->low) / log(sweep->high / sweep->low) -
+        places[step_index] = frame->size.x * log(hk_json_number_at(step, "step_at") / sweep->low) /
+                                 log(sweep->high / sweep->low) -
                              HK_LINE_POINTS;
     hk_labels_spread(places, json_array_size(steps), frame->size.x - HK_LINE_POINTS);
     HK_JSON_EACH (step, steps) {
         hk_json_set_number((json_t *)step, "step_x", round(places[step_index] + HK_LINE_POINTS / 2.0));
-        hk_json_set_text((json_t *)step, "step_name", hk_text_fitted(hk_json_text_at(step, "step_name"), frame->size.y - HK_LINE_POINTS));
+        hk_json_set_text((json_t *)step, "step_name",
+                         hk_text_fitted(hk_json_text_at(step, "step_name"), frame->size.y - HK_LINE_POINTS));
     }
     return steps;
 }
 
 static Sweep sweep_of(const HkChart *chart)
 {
-    Sweep sweep = {chart, hk_swept_name(json_array_get(chart->results, 0)), hk_chart_by_subject(chart), true, INFINITY, 0};
+    Sweep sweep = {
+        chart, hk_swept_name(json_array_get(chart->results, 0)), hk_chart_by_subject(chart), true, INFINITY,
+        0};
     for (guint i = 0; i < sweep.points->len; i++) {
         const json_t *entry = ((const HkChartPoint *)sweep.points->pdata[i])->entry;
         sweep.has_flops &= hk_json_number_at(entry, "flops") > 0;
@@ -161,9 +167,10 @@ const char *hk_plot_sweep(GString *script, const HkChart *chart)
     hk_gnuplot_text(script, "y_name", sweep.has_flops ? "GFLOP/s" : "Iterations per nanosecond");
     hk_gnuplot_number(script, "x_low", sweep.low);
     hk_gnuplot_number(script, "x_high", sweep.high);
-    hk_frame_finish(&frame, script,
-                    hk_words("Rate against %s on %s%s", sweep.name, hk_chart_machines(chart),
-                             json_array_size(steps) ? "; left of each dotted line, what it names still fits" : ""));
+    hk_frame_finish(
+        &frame, script,
+        hk_words("Rate against %s on %s%s", sweep.name, hk_chart_machines(chart),
+                 json_array_size(steps) ? "; left of each dotted line, what it names still fits" : ""));
     hk_gnuplot_table(script, "kernels", table);
     hk_gnuplot_table(script, "steps", steps);
     g_ptr_array_unref(sweep.points);

@@ -136,8 +136,7 @@ static void append_csv(GString *text, const char *cell)
     g_string_replace(own, "\"", "\"\"", 0);
     bool is_formula = strspn(cell + strspn(cell, " "), "=+-@") > 0;
     const char *quote = strpbrk(cell, "\",;") ? "\"" : "";
-    g_string_append_printf(text, "%s%s%s%s", quote, is_formula ? "'" : "", own->str,
-                           quote);
+    g_string_append_printf(text, "%s%s%s%s", quote, is_formula ? "'" : "", own->str, quote);
 }
 
 static void append_markdown(GString *text, const char *cell)
@@ -148,7 +147,8 @@ static void append_markdown(GString *text, const char *cell)
 /* Beside a GPU, whatever has no grid ran on the host. */
 static const json_t *machine_name(const json_t *result, const json_t *row)
 {
-    return hk_json_at(result, hk_json_at(result, "host") && !hk_json_at(row, "grid") ? "host.name" : "machine.name");
+    return hk_json_at(result,
+                      hk_json_at(result, "host") && !hk_json_at(row, "grid") ? "host.name" : "machine.name");
 }
 
 /* `row` is nullptr for the heading. */
@@ -156,7 +156,8 @@ static void append_row(GString *text, const char *const *columns, const json_t *
                        bool is_csv)
 {
     for (size_t i = 0; columns[i]; i++) {
-        const json_t *value = strcmp(columns[i], "machine") == 0 ? machine_name(result, row) : hk_json_at(row, columns[i]);
+        const json_t *value =
+            strcmp(columns[i], "machine") == 0 ? machine_name(result, row) : hk_json_at(row, columns[i]);
         g_string_append(text, is_csv ? (i ? "," : "") : i ? " | " : "| ");
         (is_csv ? append_csv : append_markdown)(text, row ? cell_text(value) : columns[i]);
     }

@@ -1,4 +1,5 @@
-/* Several results as one. Each of its entries names, under "result", the one of its "results" that it is from. */
+/* Several results as one. Each of its entries names, under "result", the one of its "results" that it is
+ * from. */
 #pragma once
 
 #include "result/result.h"

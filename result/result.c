@@ -35,7 +35,7 @@ void hk_result_pack(json_t *result, bool keeps_all)
     static const char *const kept[] = {
         "id",        "file",    "function",   "line",        "iterations", "nominal_iterations",
         "precision", "guessed", "flops",      "loads",       "stores",     "traffic",
-        "intensity", "cycles",  "conditions", "assumptions", "advice", nullptr};
+        "intensity", "cycles",  "conditions", "assumptions", "advice",     nullptr};
     static const char *const rates[] = {
         "seconds_per_iteration", "seconds_per_call", "gflops", "gbps", "gbps_level", "bound", nullptr};
     json_t *kernels = json_object_get(result, "kernels");

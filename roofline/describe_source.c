@@ -63,10 +63,10 @@ static json_t *describe_costs(HkScope *scope, const HkKernel *kernel, int first,
         int line = *(const int *)g_tree_node_key(node);
         const LineCost *cost = g_tree_node_value(node);
         json_t *own = hk_json_add(
-            all, json_pack("{si so so so so so}", "line", line, "serial", hk_describe_figure(cost->serial),
-                           "ports", hk_describe_figure(cost->ports), "flops", hk_describe_figure(cost->flops),
-                           "loads", hk_describe_figure(cost->loads), "stores",
-                           hk_describe_figure(cost->stores)));
+            all,
+            json_pack("{si so so so so so}", "line", line, "serial", hk_describe_figure(cost->serial),
+                      "ports", hk_describe_figure(cost->ports), "flops", hk_describe_figure(cost->flops),
+                      "loads", hk_describe_figure(cost->loads), "stores", hk_describe_figure(cost->stores)));
         if (line < first || line > last)
             hk_json_set(own, "text", line_text(scope, kernel, line));
     }

@@ -58,7 +58,9 @@ class Costs(FolderTest):
         kernel = analyse(self.write("k.c", source), "--function=f", machine="ivybridge-paper")["kernels"][0]
         costs = {cost["line"]: cost for cost in kernel["source"]["costs"]}
         # The paper's machine: a divide takes 8 cycles and a multiply 1 on port 0; an add 1 on port 1; loads none.
-        figures = {line: [cost[key] for key in ("flops", "loads", "stores", "serial", "ports")] for line, cost in costs.items()}
+        figures = {
+            line: [cost[key] for key in ("flops", "loads", "stores", "serial", "ports")] for line, cost in costs.items()
+        }
         self.assertEqual(figures, {1: [2, 0, 0, 2, 2], 4: [1, 2, 0, 1, 0], 5: [2, 0, 0, 9, 8], 6: [0, 0, 1, 0, 0]})
         self.assertIn("x * x * x", costs[1]["text"])
 
@@ -76,9 +78,14 @@ class Merging(ResultsTest):
         saved = [json.loads(path.read_text()) for path in paths]
         merged = json.loads(self.succeed("report", *paths, "--json", "-o", "t.csv", "-o", "t.md", "--dag", "g.dot"))
         self.assertEqual([each["machine"] for each in merged["results"]], [each["machine"] for each in saved])
-        self.assertEqual(merged["kernels"], [each["kernels"][0] | {"result": each["machine"]["name"]} for each in saved])
         self.assertEqual(
-            [(row["result"], row["machine"], float(row["ceiling.gflops"])) for row in csv.DictReader(self.read("t.csv").splitlines())],
+            merged["kernels"], [each["kernels"][0] | {"result": each["machine"]["name"]} for each in saved]
+        )
+        self.assertEqual(
+            [
+                (row["result"], row["machine"], float(row["ceiling.gflops"]))
+                for row in csv.DictReader(self.read("t.csv").splitlines())
+            ],
             [(each["machine"]["name"],) * 2 + (each["kernels"][0]["ceiling"]["gflops"],) for each in saved],
         )
         self.assertIn("\n| zen3 | zen3 | ", self.read("t.md"))
@@ -117,7 +124,9 @@ class Merging(ResultsTest):
         as_saved_on_windows = self.write("r.json", "\ufeff" + text.replace("\n", "\r\n"))
         for path in RELEASED, as_saved_on_windows:
             self.assertEqual(json.loads(self.succeed("report", path, "--json")), json.loads(text))
-        self.assertRegex(self.succeed("report", RELEASED), r"(?s)jacobi.c:5, nx = 10,000  .*dot.c:5, nx = 100 \*.*\n\* A size")
+        self.assertRegex(
+            self.succeed("report", RELEASED), r"(?s)jacobi.c:5, nx = 10,000  .*dot.c:5, nx = 100 \*.*\n\* A size"
+        )
 
     def test_bad_input_is_named_and_nothing_is_written(self):
         good = self.save("good.json", JACOBI)
@@ -196,7 +205,9 @@ class Plots(ResultsTest):
         self.succeed(JACOBI, "--machine=ivybridge", "-o", "r.gp", "-o", "r.svg")
         self.write("edited.gp", re.sub(r'^title = ".*"', 'title = "Figure 3"', self.read("r.gp"), flags=re.M))
         for name in "r", "edited":
-            subprocess.run(["gnuplot", "-d", "-e", f"file='{name}-again.svg'", f"{name}.gp"], cwd=self.folder, check=True)
+            subprocess.run(
+                ["gnuplot", "-d", "-e", f"file='{name}-again.svg'", f"{name}.gp"], cwd=self.folder, check=True
+            )
         self.assertEqual(self.read("r-again.svg"), self.read("r.svg"))
         self.assertIn("Figure 3", self.texts("edited-again.svg"))
 

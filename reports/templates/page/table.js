@@ -3,7 +3,8 @@
 const PAGE_ROWS = 15, MOST_PRINTED_ROWS = 200;
 
 const link = (row, text) => html("button", { class: "link", click: () => pick(row) }, text);
-const nameCell = row => [html("button", { class: "link" }, row.name), " ", html("span", { class: "quiet" }, shortPlaceOf(row), row.caveats)];
+const nameCell = row => [html("button", { class: "link" }, row.name), " ", html("span", { class: "quiet" }, shortPlaceOf(row),
+  row.kind === "kernel" && row.compiler && `, ${row.compiler}`, row.caveats)];
 const figureColumn = (heading, key, words = figure) => ({ heading, value: row => row[key], cell: row => words(row[key]) });
 const textColumn = (heading, value, cell = value) => ({ heading, value, cell, isText: true });
 const rateColumn = (heading, key) => ({ heading, value: row => row[key] || null, cell: row => figure(row[key] || null) });

@@ -37,10 +37,11 @@ function scalingCard({ scaling }) {
     [figure(step.threads), figure(step.ranks), seconds(step.seconds), seconds(step.predicted_seconds), figure(step.gflops), percent(step.efficiency)])));
 }
 
-// An id repeats for each size of a sweep, and for each region that holds the kernel.
+// An id repeats for each size of a sweep, for each compiler, and for each region that holds the kernel.
 function innerRows(entry, row) {
   const ids = entry.kernels ?? entry.source?.kernels ?? [];
-  const inner = rows.filter(other => other.result === row.result && ids.includes(other.id) && other.variant === row.variant);
+  const inner = rows.filter(other => other.result === row.result && ids.includes(other.id) && other.variant === row.variant &&
+    other.compiler === row.compiler);
   return inner.filter(other => row.kind !== "region" || other.region === entry.name ||
     !inner.some(twin => twin.id === other.id && twin.region === entry.name));
 }
