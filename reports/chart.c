@@ -115,14 +115,16 @@ static HkChartPoint timed_point(const json_t *entry, const char *kind, const cha
 static const char *const footnotes[][2] = {
     {" *", "* A size is unknown, so the rates are for data larger than the caches. Give sizes with --set."},
     {" ?", "? With types guessed, as a module was not in reach."},
-    {" +", "+ It has branches, and the measured rate is the most that it can be."}};
+    {" +", "+ It has branches, and the measured rate is the most that it can be."},
+    {" !", "! It has a warning."}};
 
 static const char *caveats_of(const json_t *entry)
 {
     const bool holds[] = {
         hk_json_at(entry, "nominal_iterations") &&
             !json_equal(hk_json_at(entry, "nominal_iterations"), hk_json_at(entry, "iterations")),
-        json_is_true(hk_json_at(entry, "guessed")), json_is_true(hk_json_at(entry, "source.has_branches"))};
+        json_is_true(hk_json_at(entry, "guessed")), json_is_true(hk_json_at(entry, "source.has_branches")),
+        json_array_size(hk_json_at(entry, "warnings")) > 0};
     const char *caveats = "";
     for (size_t i = 0; i < G_N_ELEMENTS(footnotes); i++)
         caveats = holds[i] ? hk_words("%s%s", caveats, footnotes[i][0]) : caveats;

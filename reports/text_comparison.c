@@ -35,16 +35,21 @@ static void add_row(GPtrArray *cells, const HkChart *chart, const HkChartPoint *
                                         hk_words_plain(hk_json_text_at(point->entry, "ceiling.bound"))});
 }
 
-static void add_origin(GString *text, const json_t *result, const char *heading)
+static void add_origin(GString *text, const json_t *result)
 {
     const char *label = hk_json_text_at(result, "label");
     for (const char *const *key = (const char *const[]){"machine", "host", nullptr}; *key; key++) {
         const json_t *machine = hk_json_at(result, *key);
         if (machine)
-            hk_text_row(text, heading,
+            hk_text_row(text, "Machine",
                         hk_words("%s%s%s: %s", label, *label ? " is on " : "",
                                  hk_json_text_at(machine, "name"), hk_json_text_at(machine, "description")));
     }
+    HK_JSON_EACH (function, hk_json_at(result, "functions"))
+        HK_JSON_EACH (warning, hk_json_at(function, "warnings"))
+            hk_text_row(text, "Warning",
+                        hk_words("%s%s%s(): %s", label, *label ? ": " : "", hk_json_text_at(function, "name"),
+                                 json_string_value(warning)));
     HK_JSON_EACH (note, hk_json_at(result, "notes"))
         hk_text_row(text, "Note", hk_words("%s%s%s", label, *label ? ": " : "", json_string_value(note)));
 }
@@ -64,9 +69,9 @@ char *hk_report_comparison(const json_t *result)
         g_string_append_printf(text, "%s\n", json_string_value(footnote));
     g_string_append(text,
                     "Rates are in GFLOP/s. A call's time is measured where its rate is, and else expected.\n"
-                    "-o FILE.html shows each in full, with its assumptions.\n\n");
+                    "-o FILE.html shows each in full, with its assumptions and warnings.\n\n");
     HK_JSON_EACH (part, chart.results)
-        add_origin(text, part, "Machine");
+        add_origin(text, part);
     if (json_array_size(hk_json_at(result, "skipped")) > 0)
         hk_text_row(text, "Skipped",
                     hk_words("%zu loops; --json lists each", json_array_size(hk_json_at(result, "skipped"))));

@@ -13,7 +13,8 @@ from test_report import JACOBI, ODD, RELEASED, ResultsTest, crowd, needs_poppler
 CLASSIC = ROOT / "kernels/classic"
 NAMES = "#table tbody button"
 CONTRAST = """(() => {
-    const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(c => (c /= 255) < 0.04 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
+    const light = colour => colour.match(/[\\d.]+/g).slice(0, 3)
+        .map(c => (c /= 255) < 0.04 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
         .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
     let under = node;
     while (getComputedStyle(under).backgroundColor === "rgba(0, 0, 0, 0)") under = under.parentElement;
@@ -156,6 +157,15 @@ class Page(ResultsTest, ProgramTest):
     def test_a_timed_function_is_shown(self):
         self.show("bench", CLASSIC / "triad.c", "--set=n=1000", "--machine=zen3")
         self.assertEqual((self.card("Work in a call")[0][1], len(self.browser.each("#marks .filled"))), ("2,000", 2))
+
+    def test_a_lone_kernel_keeps_its_functions_warnings(self):
+        result = json.loads(self.succeed("bench", CLASSIC / "dot.c", "--set=n=1000", "--machine=zen3", "--json"))
+        result["functions"][0]["warnings"] = ["the time is in doubt"]
+        path = self.write("a.json", json.dumps(result))
+        self.show("report", path)
+        self.assertIn("the time is in doubt", self.browser.each(".warning"))
+        self.assertIn("dot(): the time is in doubt", self.succeed("report", path))
+        self.assertIn("Port pressure", self.browser.each("h3"))
 
     def test_a_region_is_shown(self):
         self.build(main(ARRAYS + region("update", AXPY)))

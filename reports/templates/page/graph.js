@@ -65,7 +65,8 @@ function drawGraph({ nodes, carries }, light) {
   const left = boxes.reduce((least, box) => Math.min(least, box.x - box.width / 2), Infinity) - 40;
   const width = boxes.reduce((most, box) => Math.max(most, box.x + box.width / 2), -Infinity) + 40 - left;
   const height = boxes.reduce((most, box) => Math.max(most, box.y), 0) + NODE_HEIGHT;
-  return svg("svg", { width, height, viewBox: `${left} 0 ${width} ${height}`, role: "img", "aria-label": `A graph of ${counted(nodes.length, "node")}` },
+  return svg("svg", { width, height, viewBox: `${left} 0 ${width} ${height}`, role: "img",
+    "aria-label": `A graph of ${counted(nodes.length, "node")}` },
     boxes.map(box => box.inputs.map(input => edge(input, box))),
     carries.map(({ from, to, distance }) => carryEdge(boxes[from], boxes[to], distance)),
     boxes.map(({ node, text, width, x, y }) => svg("g",
@@ -77,9 +78,10 @@ function drawGraph({ nodes, carries }, light) {
 
 function graphCard({ dag, cycles }, light) {
   if (!dag?.nodes.length) return null;
-  const holder = html("div", { class: "graph scrolls", tabindex: 0 }), draw = () => replace(holder, drawGraph(dag, light));
+  const holder = html("div", { class: "graph scrolls fits", tabindex: 0 }), draw = () => replace(holder, drawGraph(dag, light));
   if (dag.nodes.length <= MOST_NODES_AT_ONCE) draw();
   else holder.append(html("button", { class: "screen", click: draw }, `Draw its ${figure(dag.nodes.length)} nodes`));
   return card("Data flow", "wide", note(`One iteration, from the top down. The heavy line is the critical path, of ` +
-    `${counted(cycles?.critical_path, "cycle")}.${dag.carries.length ? " A dashed line goes to a later iteration." : ""}`), holder);
+    `${counted(cycles?.critical_path, "cycle")}.${dag.carries.length ? " A dashed line goes to a later iteration." : ""}`),
+    html("label", { class: "screen" }, html("input", { type: "checkbox", change: () => holder.classList.toggle("fits") }), " At full size"), holder);
 }

@@ -108,7 +108,7 @@ function trafficCard(kernel) {
   const levels = Object.keys(kernel.traffic ?? {}), byLevel = table => levels.map(level => figure(table?.[level]));
   const patterns = ({ accesses }) => [...new Set(accesses.map(access => access.pattern))].join(", ");
   const total = (name, table) => table && [html("strong", {}, name), textCell(), ...byLevel(table)];
-  return card("Traffic, in bytes an iteration", "splits", grid(["Array", "Access", ...levels], [
+  return card("Traffic, in bytes an iteration", "", grid(["Array", "Access", ...levels], [
     total("In all", kernel.traffic),
     ...(kernel.arrays ?? []).map(array => [textCell(array.name),
       textCell([array.read && "read", array.written && "written", patterns(array)].filter(Boolean).join(", ")), ...byLevel(array.traffic)]),

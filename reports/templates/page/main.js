@@ -22,16 +22,18 @@ function article(row) {
   ]);
 }
 
-// A function, a region or a launch of one kernel is followed by it.
+// A function, a region or a launch of one kernel is followed by it. A kernel that stands for its timed function
+// follows that, which has the warnings about the time.
 function withLoneKernel(row) {
-  const inner = row.kind === "kernel" ? [] : innerRows(entryOf(row), row);
+  const isOwner = other => other.kind === "function" && !other.is_headline && other.result === row.result;
+  if (row.kind === "kernel") return [...rows.filter(isOwner), row];
+  const inner = innerRows(entryOf(row), row);
   return inner.length === 1 ? [row, ...inner] : [row];
 }
 
 function drawDetails(some = [state.picked]) {
   const hadFocus = byId("details").contains(document.activeElement);
   replace(byId("details"), [...new Set(some.filter(Boolean).flatMap(withLoneKernel))].map(article));
-  for (const graph of document.querySelectorAll(".graph")) graph.scrollLeft = (graph.scrollWidth - graph.clientWidth) / 2;
   for (const source of document.querySelectorAll(".source")) source.scrollTop = (source.querySelector(".bound")?.offsetTop ?? 0) - source.clientHeight / 2;
   if (hadFocus) byId("details").querySelector("h2").focus();
 }

@@ -176,7 +176,7 @@ function levelMarks(row, { x, y }) {
       depth = at - 3.5 * text.length < right ? depth + 1 : 0;
       right = Math.max(right, at + 3.5 * text.length + 8);
       return [line([[x, y], [at, y]], { "stroke-dasharray": DASHES[2] }, "thin"), line([[at, y - 4], [at, y + 4]]),
-        svg("text", { class: "halo", x: at, y: y + 23 + 13 * depth, "text-anchor": "middle" }, text)];
+        svg("text", { class: "halo", x: at, y: y > drawn.y.from - 55 ? y - 14 - 13 * depth : y + 23 + 13 * depth, "text-anchor": "middle" }, text)];
     });
 }
 
