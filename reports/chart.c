@@ -218,12 +218,12 @@ GPtrArray *hk_chart_by_subject(const HkChart *chart)
 {
     GPtrArray *points = g_ptr_array_new();
     json_auto_t *ranks = json_object();
-    size_t results = json_array_size(chart->results);
-    g_autofree size_t *counts = g_new0(size_t, results + 1);
+    json_int_t results = (json_int_t)json_array_size(chart->results), rank = 0;
     HK_ARRAY_EACH (HkChartPoint, point, chart->points) {
         if (!point->is_headline)
             continue;
-        json_int_t rank = (json_int_t)(counts[point->result]++ * results) + point->result;
+        /* The first of each result, then the second of each, and so on. */
+        rank = points->len > 0 && rank % results == point->result ? rank + results : point->result;
         const json_t *best = json_object_get(ranks, point->subject);
         if (!best || rank < json_integer_value(best))
             hk_json_set(ranks, point->subject, json_integer(rank));

@@ -163,10 +163,10 @@ static bool place(GArray *labels, Box *boxes, guint own, const HkScene *scene, d
 
 bool hk_labels_place(GArray *labels, const HkScene *scene, double reach)
 {
-    g_autofree Box *boxes = g_new0(Box, labels->len + 1);
+    g_autoptr(GArray) boxes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Box)), labels->len);
     bool has_room = true;
     for (guint i = 0; i < labels->len; i++)
-        has_room &= place(labels, boxes, i, scene, reach);
+        has_room &= place(labels, (Box *)boxes->data, i, scene, reach);
     return has_room;
 }
 
