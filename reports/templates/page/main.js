@@ -1,10 +1,20 @@
 // The details of a row, the choices, and the start.
 
-const MOST_PRINTED_IN_FULL = 10, PRINTED_PLOT_WIDTH = 700;
+const MOST_PRINTED_IN_FULL = 10,
+  PRINTED_PLOT_WIDTH = 700;
 
 function rowsGrid(some, nameOf) {
-  return grid(["", "A call", "Measured", "Expected", "Ceiling", "Bound"], some.map(row => [textCell(link(row, nameOf(row))),
-    seconds(row.seconds), figure(row.measured || null), figure(row.expected || null), figure(row.ceiling || null), row.bound]));
+  return grid(
+    ["", "A call", "Measured", "Expected", "Ceiling", "Bound"],
+    some.map(row => [
+      textCell(link(row, nameOf(row))),
+      seconds(row.seconds),
+      figure(row.measured || null),
+      figure(row.expected || null),
+      figure(row.ceiling || null),
+      row.bound,
+    ]),
+  );
 }
 
 function peersCard(row) {
@@ -13,12 +23,29 @@ function peersCard(row) {
 }
 
 function article(row) {
-  const entry = entryOf(row), own = html("article");
-  const light = lines => own.querySelectorAll("[data-line]").forEach(line => line.classList.toggle("lit", lines.includes(Number(line.dataset.line))));
-  const about = [row.kind, placeOf(row), row.variant, row.region && `in the region ${row.region}`, labelOf(row), roofs[row.roofs] && `on ${roofs[row.roofs].name}`];
+  const entry = entryOf(row),
+    own = html("article");
+  const light = lines =>
+    own
+      .querySelectorAll("[data-line]")
+      .forEach(line => line.classList.toggle("lit", lines.includes(Number(line.dataset.line))));
+  const about = [
+    row.kind,
+    placeOf(row),
+    row.variant,
+    row.region && `in the region ${row.region}`,
+    labelOf(row),
+    roofs[row.roofs] && `on ${roofs[row.roofs].name}`,
+  ];
   return fill(own, {}, [
-    html("h2", { tabindex: -1 }, row.kind === "kernel" ? row.name : entry.name ?? row.name), note(about.filter(Boolean).join(" · ")),
-    html("div", { class: "cards" }, peersCard(row), row.kind === "kernel" ? kernelCards(entry, light) : timedCards(entry, row)),
+    html("h2", { tabindex: -1 }, row.kind === "kernel" ? row.name : (entry.name ?? row.name)),
+    note(about.filter(Boolean).join(" · ")),
+    html(
+      "div",
+      { class: "cards" },
+      peersCard(row),
+      row.kind === "kernel" ? kernelCards(entry, light) : timedCards(entry, row),
+    ),
   ]);
 }
 
@@ -34,7 +61,8 @@ function withLoneKernel(row) {
 function drawDetails(some = [state.picked]) {
   const hadFocus = byId("details").contains(document.activeElement);
   replace(byId("details"), [...new Set(some.filter(Boolean).flatMap(withLoneKernel))].map(article));
-  for (const source of document.querySelectorAll(".source")) source.scrollTop = (source.querySelector(".bound")?.offsetTop ?? 0) - source.clientHeight / 2;
+  for (const source of document.querySelectorAll(".source"))
+    source.scrollTop = (source.querySelector(".bound")?.offsetTop ?? 0) - source.clientHeight / 2;
   if (hadFocus) byId("details").querySelector("h2").focus();
 }
 
@@ -69,12 +97,33 @@ function tickBox(hidden, key, ...label) {
 
 function addChoices() {
   const speed = name => roofs.length === 1 && ` ${figure(bandwidthOf(roofs[0].machine, name))} GB/s`;
-  fill(byId("at"), {}, levelNames.map(name => html("option", {}, name)));
-  fill(byId("levels"), {}, levelNames.map(name => tickBox(state.hiddenLevels, name, lineSample(levelStyle(name)), name, speed(name))));
-  fill(byId("machines"), { hidden: roofs.length < 2 }, roofs.map(({ name, machine }, i) => tickBox(state.hiddenRoofs, i,
-    lineSample(machineStyle(i)), `${name}, ${figure(onlyFigure(machine.peak_gflops.fp64))} GFLOP/s`)));
-  fill(byId("results"), { hidden: !isMerged },
-    results.map(({ label }, i) => tickBox(state.hiddenResults, i, sample(symbol(12, 7, i, true, hue(i))), label)));
+  fill(
+    byId("at"),
+    {},
+    levelNames.map(name => html("option", {}, name)),
+  );
+  fill(
+    byId("levels"),
+    {},
+    levelNames.map(name => tickBox(state.hiddenLevels, name, lineSample(levelStyle(name)), name, speed(name))),
+  );
+  fill(
+    byId("machines"),
+    { hidden: roofs.length < 2 },
+    roofs.map(({ name, machine }, i) =>
+      tickBox(
+        state.hiddenRoofs,
+        i,
+        lineSample(machineStyle(i)),
+        `${name}, ${figure(onlyFigure(machine.peak_gflops.fp64))} GFLOP/s`,
+      ),
+    ),
+  );
+  fill(
+    byId("results"),
+    { hidden: !isMerged },
+    results.map(({ label }, i) => tickBox(state.hiddenResults, i, sample(symbol(12, 7, i, true, hue(i))), label)),
+  );
   byId("view-choice").hidden = !sweptName;
   byId("inner-choice").hidden = rows.every(row => row.is_headline);
 }
@@ -85,12 +134,25 @@ function machineWords(machine) {
 }
 
 function addOrigins() {
-  fill(byId("footnotes"), {}, footnotes.map(text => [html("br"), text]));
-  fill(byId("origins"), {}, results.map(({ label, machine, host, processes, notes = [] }) => [
-    html("p", {}, label && [html("strong", {}, label), " is on "], [machine, host].filter(Boolean).map(machineWords).join("; "),
-      processes?.ranks > 1 && `. Figures are for each of ${processes.ranks} ranks.`),
-    list(notes, "warning"),
-  ]));
+  fill(
+    byId("footnotes"),
+    {},
+    footnotes.map(text => [html("br"), text]),
+  );
+  fill(
+    byId("origins"),
+    {},
+    results.map(({ label, machine, host, processes, notes = [] }) => [
+      html(
+        "p",
+        {},
+        label && [html("strong", {}, label), " is on "],
+        [machine, host].filter(Boolean).map(machineWords).join("; "),
+        processes?.ranks > 1 && `. Figures are for each of ${processes.ranks} ranks.`,
+      ),
+      list(notes, "warning"),
+    ]),
+  );
 }
 
 // A long list is only built when it is opened.
@@ -100,26 +162,53 @@ function folded(title, items, headings, cellsOf) {
 }
 
 function addRest() {
-  const gather = key => results.flatMap(result => (result[key] ?? []).map(item => ({ ...item, from: result.label ? `${result.label}: ` : "" })));
-  replace(byId("rest"),
-    folded("Machines", roofs, ["Name", "fp64 GFLOP/s", "fp32 GFLOP/s", ...levelNames.map(name => `${name} GB/s`)],
-      ({ name, machine }) => [name, ...["fp64", "fp32"].map(key => figure(onlyFigure(machine.peak_gflops[key]))),
-        ...levelNames.map(level => figure(bandwidthOf(machine, level)))]),
-    folded("Loops that were skipped", gather("skipped"), ["Loop", "Why"],
-      loop => [textCell(`${loop.from}${loop.function}, ${placeOf(loop)}`), textCell(loop.reason)]),
-    folded("Hot functions with no kernel", gather("unmatched_profile"), ["Function", "Of the run"],
-      each => [each.from + each.function, percent(each.share)]),
-    folded("Kinds of copy to and from the GPU", gather("copies"), ["Direction", "Count", "Size", "Time", "GB/s"],
-      copy => [copy.from + copy.direction, figure(copy.count), bytes(copy.bytes), seconds(copy.seconds), figure(copy.gbps)]));
+  const gather = key =>
+    results.flatMap(result =>
+      (result[key] ?? []).map(item => ({ ...item, from: result.label ? `${result.label}: ` : "" })),
+    );
+  replace(
+    byId("rest"),
+    folded(
+      "Machines",
+      roofs,
+      ["Name", "fp64 GFLOP/s", "fp32 GFLOP/s", ...levelNames.map(name => `${name} GB/s`)],
+      ({ name, machine }) => [
+        name,
+        ...["fp64", "fp32"].map(key => figure(onlyFigure(machine.peak_gflops[key]))),
+        ...levelNames.map(level => figure(bandwidthOf(machine, level))),
+      ],
+    ),
+    folded("Loops that were skipped", gather("skipped"), ["Loop", "Why"], loop => [
+      textCell(`${loop.from}${loop.function}, ${placeOf(loop)}`),
+      textCell(loop.reason),
+    ]),
+    folded("Hot functions with no kernel", gather("unmatched_profile"), ["Function", "Of the run"], each => [
+      each.from + each.function,
+      percent(each.share),
+    ]),
+    folded(
+      "Kinds of copy to and from the GPU",
+      gather("copies"),
+      ["Direction", "Count", "Size", "Time", "GB/s"],
+      copy => [
+        copy.from + copy.direction,
+        figure(copy.count),
+        bytes(copy.bytes),
+        seconds(copy.seconds),
+        figure(copy.gbps),
+      ],
+    ),
+  );
 }
 
 const rowInAddress = () => rows[location.hash.slice(1) - 1];
 
 function listen() {
-  const choose = (id, key, read = input => input.value) => byId(id).addEventListener("input", event => {
-    state[key] = read(event.target);
-    redraw();
-  });
+  const choose = (id, key, read = input => input.value) =>
+    byId(id).addEventListener("input", event => {
+      state[key] = read(event.target);
+      redraw();
+    });
   choose("view", "view");
   choose("at", "at");
   choose("find", "find", input => input.value.trim().toLowerCase());
@@ -129,8 +218,11 @@ function listen() {
   fill(byId("later"), { click: () => turnPage(1) });
   fill(byId("table").tBodies[0], { keydown: stepInTable });
   fill(byId("plot"), {
-    pointermove: event => showTip(pointNear(event)), pointerleave: () => showTip(null), blur: () => showTip(null),
-    click: event => pointNear(event) && pick(pointNear(event).row), keydown: stepInPlot,
+    pointermove: event => showTip(pointNear(event)),
+    pointerleave: () => showTip(null),
+    blur: () => showTip(null),
+    click: event => pointNear(event) && pick(pointNear(event).row),
+    keydown: stepInPlot,
   });
   addEventListener("resize", () => byId("plot").clientWidth !== drawn.width && drawPlot());
   addEventListener("hashchange", () => rowInAddress() && rowInAddress() !== state.picked && pick(rowInAddress()));

@@ -5,14 +5,17 @@ rows.forEach((row, number) => (row.number = number));
 
 const isMerged = results[0].label != null;
 const sweptName = results.every(result => result.sweep === results[0].sweep) ? results[0].sweep : null;
-const levelNames = [...new Set(roofs.flatMap(({ machine }) => machine.memory.map(level => level.name)))]
-  .sort((a, b) => (a === "memory") - (b === "memory"));
+const levelNames = [...new Set(roofs.flatMap(({ machine }) => machine.memory.map(level => level.name)))].sort(
+  (a, b) => (a === "memory") - (b === "memory"),
+);
 
 const state = {
   view: sweptName ? "sweep" : "roofline",
   at: "", // the level whose intensity is plotted; "" for each point's furthest
   // Every level of several machines is a thicket, so those that no point stands at start hidden.
-  hiddenLevels: new Set(roofs.length > 1 ? levelNames.filter(name => name !== "memory" && !rows.some(row => row.level === name)) : []),
+  hiddenLevels: new Set(
+    roofs.length > 1 ? levelNames.filter(name => name !== "memory" && !rows.some(row => row.level === name)) : [],
+  ),
   hiddenRoofs: new Set(),
   hiddenResults: new Set(),
   showsInner: false,
@@ -34,8 +37,12 @@ const intensityOf = row => (!state.at || state.at === row.level ? row.intensity 
 
 function isListed(row) {
   const text = () => `${row.name} ${placeOf(row)} ${row.bound ?? ""} ${labelOf(row) ?? ""}`.toLowerCase();
-  return (row.is_headline || state.showsInner) && !state.hiddenResults.has(row.result) &&
-    !state.hiddenRoofs.has(row.roofs) && (!state.find || text().includes(state.find));
+  return (
+    (row.is_headline || state.showsInner) &&
+    !state.hiddenResults.has(row.result) &&
+    !state.hiddenRoofs.has(row.roofs) &&
+    (!state.find || text().includes(state.find))
+  );
 }
 
 // What is unknown comes last in either direction.

@@ -49,16 +49,31 @@ function rateWords(rate) {
 // Each of these is null if it has nothing to show.
 
 function card(title, kind, ...children) {
-  return children.flat().some(Boolean) ? html("section", { class: `card ${kind}` }, html("h3", {}, title), children) : null;
+  return children.flat().some(Boolean)
+    ? html("section", { class: `card ${kind}` }, html("h3", {}, title), children)
+    : null;
 }
 
-const list = (items, kind) => (items?.length ? html("ul", { class: kind }, items.map(item => html("li", {}, item))) : null);
+const list = (items, kind) =>
+  items?.length
+    ? html(
+        "ul",
+        { class: kind },
+        items.map(item => html("li", {}, item)),
+      )
+    : null;
 const note = text => html("p", { class: "quiet" }, text);
 
 // From pairs of a term and its text; those with no text are left out.
 function facts(terms) {
   const shown = terms.filter(([, text]) => text);
-  return shown.length ? html("dl", {}, shown.map(([term, text]) => [html("dt", {}, term), html("dd", {}, text)])) : null;
+  return shown.length
+    ? html(
+        "dl",
+        {},
+        shown.map(([term, text]) => [html("dt", {}, term), html("dd", {}, text)]),
+      )
+    : null;
 }
 
 // A cell is its content, or a td.
@@ -66,17 +81,40 @@ function grid(headings, rows, kind) {
   const cell = content => (content instanceof HTMLTableCellElement ? content : html("td", {}, content));
   const isText = column => rows[0][column] instanceof HTMLTableCellElement;
   if (!rows.length) return null;
-  return html("div", { class: "scrolls" }, html("table", { class: kind },
-    html("thead", {}, html("tr", {}, headings.map((text, i) => html("th", { scope: "col", class: isText(i) && "text" }, text)))),
-    html("tbody", {}, rows.map(row => html("tr", {}, row.map(cell))))));
+  return html(
+    "div",
+    { class: "scrolls" },
+    html(
+      "table",
+      { class: kind },
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          headings.map((text, i) => html("th", { scope: "col", class: isText(i) && "text" }, text)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        rows.map(row => html("tr", {}, row.map(cell))),
+      ),
+    ),
+  );
 }
 
 const textCell = (...content) => html("td", { class: "wraps" }, content);
-const bar = (share, isHot) => (share > 0 ? html("div", { class: isHot ? "bar hot" : "bar", style: `width:${100 * share}%` }) : null);
+const bar = (share, isHot) =>
+  share > 0 ? html("div", { class: isHot ? "bar hot" : "bar", style: `width:${100 * share}%` }) : null;
 
 // Each row is a length, and then its cells. With `marksLongest`, the longest bars stand out.
 function barChart(headings, rows, marksLongest) {
   const most = Math.max(...rows.map(([length]) => length));
-  return grid([...headings, ""],
-    rows.map(([length, ...cells]) => [...cells, bar(length / most, marksLongest && length >= 0.999 * most)]), "bars");
+  return grid(
+    [...headings, ""],
+    rows.map(([length, ...cells]) => [...cells, bar(length / most, marksLongest && length >= 0.999 * most)]),
+    "bars",
+  );
 }
