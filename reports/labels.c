@@ -9,7 +9,7 @@
 enum { DIRECTIONS = 32, NEAREST = 7, RING_STEP = 6, SYMBOL_RADIUS = 5 };
 /* What each fault costs, as a length of leader. */
 enum {
-    ON_STROKE = 14,
+    ON_STROKE = 30,
     LEADERS_CROSS = 25,
     LEADER_ON_SYMBOL = 6,
     LEADER_ON_LABEL = 1000,

@@ -7,9 +7,12 @@ const LAYER_HEIGHT = 40,
   MOST_NODES_AT_ONCE = 400,
   SWEEPS = 4;
 
-// Each node goes as low as its users allow, which keeps a load beside its first use.
+// Each node goes as low as its users allow, which keeps a load beside its first use. One with no users goes
+// just under its inputs.
 function layersOf(boxes) {
   for (const box of boxes.toReversed()) box.height = Math.max(-1, ...box.users.map(user => user.height ?? 0)) + 1;
+  for (const box of boxes.filter(box => !box.users.length && box.inputs.length))
+    box.height = Math.min(...box.inputs.map(input => input.height)) - 1;
   const layers = [];
   for (const box of boxes) (layers[box.height] ??= []).push(box);
   return layers.filter(Boolean).reverse();
