@@ -225,6 +225,20 @@ HkStmt *hk_stmt_add(HkArena *arena, HkList *stmts, HkStmtKind kind, HkPosition a
     return stmt;
 }
 
+/* Output, clocks, memory, messages and the handling of errors take time, but are not taken to hide
+ * arithmetic. */
+bool hk_function_may_compute(const HkFunction *callee)
+{
+    const char *idle = callee->is_library
+                           ? "^(mpi_|omp_|_|mem|str|pthread_(mutex|barrier|cond|spin)|s?rand|free$|operator)|"
+                             "alloc|time|clock|sleep|flush"
+                           : "^(mpi_|omp_|mpp_(clock|error|sync))|timer|timing|clock_?(begin|end|start|stop)|"
+                             "wtime|^dr_hook$|^(xerbla|abor1|ctl_stop)$|(^|_)abort|(fatal|handle|report|mom)_"
+                             "?(err|mesg)|halo_?(exch|update|swap)|(exchange|update)_?halo";
+    return !callee->is_defined && !callee->never_returns && !callee->does_io &&
+           !g_regex_match_simple(idle, callee->name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 bool hk_function_is_called(const HkFunction *function, const char *name)
 {
     return hk_name_means(name, function->name, function->is_fortran);

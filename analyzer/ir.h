@@ -50,7 +50,7 @@ typedef struct {
     const HkType *element;
     int rank;
     const HkVar *extents[HK_MOST_RANK], *presence;
-    bool is_deferred, is_allocatable, is_pointer, is_private, is_by_value;
+    bool is_deferred, is_allocatable, is_pointer, is_by_value;
 } HkDeclaration;
 
 typedef struct {
@@ -210,9 +210,6 @@ struct HkStmt {
 typedef struct {
     const char *name;
     const HkFunction *program; /* nullptr for a module */
-    HkFile *file;
-    int line, last_line;
-    int statements_line; /* where a program's declarations are over; 0 if nothing follows them */
 } HkHost;
 
 struct HkFunction {
@@ -230,12 +227,13 @@ struct HkFunction {
     bool is_private;  /* cannot be called from another file */
     bool is_library;  /* declared by a system header, so it leaves the user's variables alone */
     bool does_io, never_returns;
+    bool is_idle;           /* it stands for a call that a Fortran slice leaves out */
     bool is_tangled;        /* a goto enters a loop, or goes back in a way that forms none */
     const char *why_unread; /* of a template with no instance; `loops` then holds bare positions */
     const char *damage; /* why the body cannot be trusted, or nullptr; `loops` then holds bare positions */
     const char *why_uncallable; /* from a generated program; or nullptr */
     const HkHost *host;         /* Fortran: or nullptr */
-    bool is_fixed_form, is_elemental;
+    bool is_fixed_form;
     HkArena *arena;            /* its unit's, if it has a body */
     struct HkSummary *summary; /* see summary.h */
 };
@@ -263,6 +261,8 @@ HkStmt *hk_stmt_add(HkArena *arena, HkList *stmts, HkStmtKind kind, HkPosition a
 bool hk_stmts_compute(const HkList *stmts);
 /* Whether a user may call it that: in any letter case in Fortran, and without its scopes in C++. */
 bool hk_function_is_called(const HkFunction *function, const char *name);
+/* Whether a callee has no body in reach, and is not known to be free of arithmetic. */
+bool hk_function_may_compute(const HkFunction *callee);
 /* Puts the whole body in a new loop, whose counter runs from `first` to just below `end`. */
 HkStmt *hk_function_wrap_in_loop(HkArena *arena, HkFunction *function, const HkVar *counter,
                                  const HkExpr *first, const HkExpr *end);

@@ -89,6 +89,17 @@ HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function
         hk_inputs_fail(&(HkEntry){function}, error, "%s", function->why_unread);
         return nullptr;
     }
+    HkSlice slice = function->is_fortran && !function->why_uncallable
+                        ? hk_fortran_slice(subject->library, subject->setup.source,
+                                           &(HkList){(void *[]){(void *)function}, 1}, function->arena)
+                        : (HkSlice){};
+    if (slice.lacks) {
+        hk_inputs_fail(
+            &(HkEntry){function}, error,
+            "it needs %s, whose declaration is not in reach; name the folder of its source with -I DIR",
+            slice.lacks);
+        return nullptr;
+    }
     g_autoptr(HkProgram) program = hk_program_new(subject->unit, options);
     HkSizes sizes = hk_program_sizes(program, function);
     HkEntry entry = hk_entry_for(&sizes);
@@ -97,26 +108,11 @@ HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function
         if (entry.function == function)
             hk_list_add(function->arena, &passed, hk_arena_copy(function->arena, setting, sizeof *setting));
     sizes.passed = passed;
-    return hk_inputs_new(hk_arena_copy(function->arena, &entry, sizeof entry), &sizes, wishes, error);
-}
-
-/* A module's procedures come with the module. */
-static void add_callees(const HkSubject *subject, const HkList *stmts, HkList *met, HkList *paths)
-{
-    HkArena *arena = subject->unit->arena;
-    HK_EACH (const HkStmt, stmt, *stmts) {
-        const HkFunction *callee = stmt->callee;
-        if (callee && callee->is_fortran && callee->is_defined && !hk_list_has(met, callee)) {
-            hk_list_add(arena, met, callee);
-            if (!callee->is_reported && !callee->host && !callee->why_uncallable)
-                hk_list_add_text(arena, paths, callee->at.file->path);
-            add_callees(subject, &callee->body, met, paths);
-        }
-        for (int i = 0; i < 4; i++)
-            add_callees(subject,
-                        (const HkList *[]){&stmt->body, &stmt->otherwise, &stmt->test, &stmt->step}[i], met,
-                        paths);
-    }
+    HkInputs *inputs =
+        hk_inputs_new(hk_arena_copy(function->arena, &entry, sizeof entry), &sizes, wishes, error);
+    if (inputs)
+        inputs->slice = slice;
+    return inputs;
 }
 
 HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int threads, GError **error)
@@ -125,13 +121,9 @@ HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int th
     HkHarness **harness = &subject->harnesses[uses_openmp];
     if (!*harness && !(*harness = hk_harness_new(&subject->setup, uses_openmp, error)))
         return nullptr;
-    HkList met = {}, paths = {};
     for (char **other = subject->others; other && *other; other++)
-        hk_list_add_text(subject->unit->arena, &paths, *other);
-    add_callees(subject, &inputs->entry->function->body, &met, &paths);
-    HK_EACH (const char, path, paths)
-        if (!g_strv_contains(subject->setup.modules, path))
-            hk_harness_link_also(*harness, path);
+        if (!hk_fortran_is_source(*other) || !inputs->entry->callee->is_fortran)
+            hk_harness_link_also(*harness, *other);
     return *harness;
 }
 

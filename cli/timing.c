@@ -224,6 +224,10 @@ static Trial new_trial(const HkTiming *timing, HkInputs *inputs)
         hk_list_add(trial.arena, &trial.options.settings, setting);
     if (inputs->entry->assumption)
         hk_list_add(trial.arena, &trial.assumptions, inputs->entry->assumption);
+    if (inputs->idle.count > 0)
+        hk_list_add(trial.arena, &trial.assumptions,
+                    hk_arena_printf(trial.arena, "calls that need what is not in reach do nothing: %s",
+                                    hk_list_join(trial.arena, &inputs->idle, "and", 8)));
     trial.plan = first_plan(&trial);
     return trial;
 }

@@ -111,20 +111,10 @@ static const char *why_no_traffic(const Join *join)
     return why_partial ? why_partial : join->work->why_unsized;
 }
 
-/* Output, clocks, memory and messages take time, but are not taken to hide arithmetic. */
-static bool may_compute(const HkFunction *callee)
-{
-    const char *idle = callee->is_library ? "^(mpi_|omp_|_|mem|str|pthread_(mutex|barrier|cond|spin)|s?rand|"
-                                            "free$|operator)|alloc|time|clock|sleep|flush"
-                                          : "^(mpi_|omp_)";
-    return !callee->is_defined && !callee->never_returns && !callee->does_io &&
-           !g_regex_match_simple(idle, callee->name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 static void list_unseen(HkArena *arena, const HkLoop *loop, HkList *names)
 {
     HK_EACH (const HkFunction, callee, loop->unseen)
-        if (may_compute(callee))
+        if (hk_function_may_compute(callee))
             hk_list_add_text(arena, names, callee->name);
     HK_EACH (const HkLoop, child, loop->children)
         list_unseen(arena, child, names);

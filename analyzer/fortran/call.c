@@ -432,10 +432,28 @@ static void emit_marker(HkLowering *lowering, const char *callee, HkArguments ar
         hk_list_add(lowering->arena, &call->arguments, iterations->value.expr);
 }
 
+/* False if the call is one that a slice makes. */
+static bool emit_idle(HkLowering *lowering, const char *name, HkPosition at)
+{
+    HkList names = {}, passed = {};
+    if (!lowering->slicer || hk_marker_named(name) ||
+        !hk_f_is_idle(lowering->slicer, lowering->procedure->part, at, name, &names))
+        return false;
+    HK_EACH (const char, local, names)
+        pass_transferred(lowering, &passed, lowering->names, local, true);
+    emit_call(
+        lowering,
+        HK_MAKE(lowering->arena, HkFunction, .name = name, .does_io = strchr(name, '$'), .is_idle = true),
+        passed, nullptr);
+    return true;
+}
+
 void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
 {
     const HkSyntax *callee = statement->parts, *list = hk_f_part(statement, HK_F_LIST);
     const char *name = hk_f_last_name(callee);
+    if (name && emit_idle(lowering, name, statement->origin->at))
+        return;
     if (name && list && hk_is_one_of(name, "read$ write$")) {
         HkList passed = {};
         HK_EACH_PART (item, list)
@@ -459,30 +477,16 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
         hk_f_call_unseen(lowering, name, with_object(lowering, &object, arguments), nullptr);
 }
 
-static int statements_line(const HkSyntax *tree)
-{
-    int line = 0;
-    HK_EACH_PART (statement, tree)
-        line = statement->kind >= HK_F_USE && statement->kind <= HK_F_BINDINGS ? 0
-               : line                                                          ? line
-                                                                               : statement->origin->at.line;
-    return line;
-}
-
 static void note_place(HkLowering *lowering, const HkProcedure *procedure)
 {
     HkFunction *function = procedure->function;
     const HkPart *part = procedure->part, *host = part->parent;
-    function->is_fixed_form = part->source->is_fixed, function->is_elemental = part->is_elemental;
+    function->is_fixed_form = part->source->is_fixed;
     if (part->kind == HK_PART_PROGRAM || (host && host->kind >= HK_PART_SUBROUTINE)) {
         function->why_uncallable =
             host ? "only the procedure that contains it can call it" : "it is a main program";
     } else if (host) {
-        const HkNamespace *names = procedure->names->host;
-        function->host = HK_MAKE(
-            lowering->arena, HkHost, host->name, names->function, host->at.file, host->at.line,
-            host->last_line,
-            names->function && names->declarations->tree ? statements_line(names->declarations->tree) : 0);
+        function->host = HK_MAKE(lowering->arena, HkHost, host->name, procedure->names->host->function);
     }
 }
 

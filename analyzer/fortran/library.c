@@ -80,7 +80,18 @@ static HkSource *new_source(const char *path, const char *const *flags, const Hk
     return source;
 }
 
-static void free_source(void *data)
+HkSource *hk_f_source_spelt(const HkSource *source)
+{
+    HkArena *arena = hk_arena_new();
+    HkSource *spelt = HK_MAKE(arena, HkSource, arena, source->file, source->dialect, source->headers,
+                              .keeps_spelling = true);
+    g_ptr_array_ref(spelt->dialect.folders);
+    g_ptr_array_ref(spelt->dialect.macros);
+    hk_f_outline(spelt);
+    return spelt;
+}
+
+void hk_f_source_free(void *data)
 {
     HkSource *source = data;
     HK_EACH (HkPart, part, source->parts) {
@@ -132,7 +143,7 @@ HkFortranLibrary *hk_fortran_library_new(const char *const *flags, const HkHeade
     library->flags = flags;
     library->headers = headers;
     g_mutex_init(&library->lock);
-    library->sources = g_ptr_array_new_with_free_func(free_source);
+    library->sources = g_ptr_array_new_with_free_func(hk_f_source_free);
     library->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     library->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_index);
     library->index = new_index();

@@ -22,7 +22,8 @@ typedef struct {
     int columns, depth, includes;
     /* The statement so far. */
     GString *text, *directives, *quoted;
-    GArray *lines;
+    GString *spelling, *spelt_directives; /* these and the offsets stay empty unless they are to be kept */
+    GArray *lines, *offsets;
     HkFile *file;
     int label, brackets;
     char quote;
@@ -81,6 +82,19 @@ static void include(Reader *reader, HkPosition at, const char *name)
         source->missing = hk_arena_printf(source->arena, "%s", name);
 }
 
+static void keep_spelling(Reader *reader, HkStatement *statement)
+{
+    HkArena *arena = reader->source->arena;
+    g_array_append_val(reader->offsets, (int){(int)strlen(g_strchomp(reader->spelling->str))});
+    statement->text = hk_arena_copy(arena, statement->text, reader->text->len + 1);
+    statement->lines = hk_arena_copy(arena, statement->lines, reader->lines->len * sizeof(int));
+    statement->offsets = hk_arena_copy(arena, reader->offsets->data, reader->offsets->len * sizeof(int));
+    statement->spelling = hk_arena_printf(arena, "%s", reader->spelling->str);
+    if (reader->spelt_directives->len > 0)
+        statement->spelt_directives = hk_arena_printf(arena, "%s", reader->spelt_directives->str);
+    g_string_truncate(reader->spelt_directives, 0);
+}
+
 static void finish(Reader *reader)
 {
     HkStatement statement = {reader->text->str, &g_array_index(reader->lines, int, 0), (int)reader->text->len,
@@ -93,13 +107,17 @@ static void finish(Reader *reader)
     if (reader->directives->len > 0)
         statement.directives =
             hk_arena_printf(reader->source->arena, "%s", g_strchomp(reader->directives->str));
+    if (reader->source->keeps_spelling && !included)
+        keep_spelling(reader, &statement);
     if (statement.length > LONGEST_STATEMENT)
         fail(reader, at, "a statement is longer than the limit of 1 MiB; split it");
     else if (!included)
         reader->take(&statement, reader->data);
     g_string_truncate(reader->text, 0);
     g_string_truncate(reader->directives, 0);
+    g_string_truncate(reader->spelling, 0);
     g_array_set_size(reader->lines, 0);
+    g_array_set_size(reader->offsets, 0);
     reader->label = reader->brackets = 0;
     reader->quote = 0;
     reader->goes_on = false;
@@ -112,6 +130,8 @@ static void put(Reader *reader, char c, HkPosition at)
     reader->file = reader->text->len ? reader->file : at.file;
     g_string_append_c(reader->text, c);
     g_array_append_val(reader->lines, at.line);
+    if (reader->source->keeps_spelling)
+        g_array_append_val(reader->offsets, (int){(int)reader->spelling->len});
     reader->brackets += (c == '(') - (c == ')');
     if (reader->brackets > DEEPEST_BRACKETS)
         fail(reader, at, "brackets are nested deeper than the limit of 2048; split the statement");
@@ -146,8 +166,15 @@ static void close_string(Reader *reader, HkPosition at)
                                 : radix == 'o' ? 8
                                                : 16));
     g_array_set_size(reader->lines, (guint)g_string_truncate(reader->text, reader->text->len - 1)->len);
+    g_array_set_size(reader->offsets, MIN(reader->offsets->len, reader->lines->len));
     for (const char *digit = digits; *digit; digit++)
         put(reader, *digit, at);
+}
+
+static void spell(Reader *reader, char c)
+{
+    if (reader->source->keeps_spelling && reader->text->len > 0)
+        g_string_append_c(reader->spelling, c >= 0 && c < ' ' ? ' ' : c);
 }
 
 static void read_code(Reader *reader, const char *code, HkPosition at)
@@ -170,9 +197,19 @@ static void read_code(Reader *reader, const char *code, HkPosition at)
             reader->label = reader->label % 100000 * 10 + (*c - '0');
         else if (*c > ' ' || *c < 0)
             put(reader, g_ascii_tolower(*c), at);
+        spell(reader, *c);
     }
     if (!reader->goes_on && !reader->is_fixed)
         finish(reader);
+}
+
+static void spell_directive(Reader *reader, const char *text)
+{
+    g_autoptr(GString) line = g_string_new(text);
+    if (reader->is_fixed)
+        finish(reader);
+    hk_f_macros_expand(reader->macros, line);
+    g_string_append_printf(reader->spelt_directives, "!%s\n", line->str);
 }
 
 /* `text` follows the comment's first character. */
@@ -182,6 +219,8 @@ static void read_directive(Reader *reader, const char *text)
     bool is_openmp = *text == '$' && (hk_f_after(line, "omp") || hk_f_after(line, "acc"));
     if (!is_openmp && !hk_f_after(line, "dir$") && !hk_f_after(line, "dec$") && !hk_f_after(line, "gcc$"))
         return;
+    if (reader->source->keeps_spelling)
+        spell_directive(reader, text);
     const char *rest = line + 3 + !is_openmp;
     bool continues = reader->directive_goes_on || (*rest && !g_ascii_isspace(*rest));
     rest += continues && *rest;
@@ -242,6 +281,8 @@ static void read_line(Reader *reader, GString *line, HkPosition at)
     if (!reader->quote && !hk_f_macros_expand(reader->macros, line))
         fail(reader, at, "its macros expand past the limit of 1 MiB; check for one that doubles another");
     start = line->str + strspn(line->str, " \t\f");
+    if (!reader->is_fixed && *start != '&')
+        spell(reader, ' ');
     read_code(reader, start + (*start == '&' && reader->goes_on), at);
 }
 
@@ -332,8 +373,19 @@ void hk_f_read_statements(HkSource *source, HkTakeStatement take, void *data)
     g_autoptr(GString) directives = g_string_new(nullptr);
     g_autoptr(GString) quoted = g_string_new(nullptr);
     g_autoptr(GArray) lines = g_array_sized_new(FALSE, FALSE, sizeof(int), 256);
-    Reader reader = {source,           macros,        take, data, .text = statement, .directives = directives,
-                     .quoted = quoted, .lines = lines};
+    g_autoptr(GString) spelling = g_string_new(nullptr), spelt_directives = g_string_new(nullptr);
+    g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(int));
+    Reader reader = {source,
+                     macros,
+                     take,
+                     data,
+                     .text = statement,
+                     .directives = directives,
+                     .quoted = quoted,
+                     .spelling = spelling,
+                     .spelt_directives = spelt_directives,
+                     .lines = lines,
+                     .offsets = offsets};
     find_form(&reader);
     read_file(&reader, source->file);
 }

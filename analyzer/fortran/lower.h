@@ -91,6 +91,7 @@ typedef struct {
 } HkProcedure;
 
 typedef struct HkConstruct HkConstruct;
+typedef struct HkSlicer HkSlicer;
 
 typedef struct {
     HkUnit *unit;
@@ -102,6 +103,7 @@ typedef struct {
     GPtrArray *tables, *own; /* the hash tables and the HkDeclarations to free */
     HkList queue;            /* HkProcedure */
     int depth;               /* of the declarations being resolved */
+    HkSlicer *slicer;        /* nullptr unless all calls are followed */
 
     /* The function being lowered. */
     HkProcedure *procedure;
@@ -116,6 +118,14 @@ typedef struct {
     const HkOperand *destination; /* where an array intrinsic may put its result; or nullptr */
     bool has_goto;
 } HkLowering;
+
+/* slice/needs.c */
+HkSlicer *hk_f_slicer_new(HkFortranLibrary *library);
+void hk_f_slicer_free(HkSlicer *slicer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkSlicer, hk_f_slicer_free)
+/* Whether a slice leaves out the call on a line. If so, adds the names of the variables that it still passes.
+ */
+bool hk_f_is_idle(HkSlicer *slicer, HkPart *part, HkPosition at, const char *callee, HkList *passed);
 
 /* build.c: making IR. */
 HkStmt *hk_f_emit(HkLowering *lowering, HkStmtKind kind);

@@ -125,8 +125,7 @@ HkDeclaration *hk_f_declaration(HkLowering *lowering, const HkEntity *object)
         HK_MAKE(lowering->arena, HkDeclaration, .module = part->kind <= HK_PART_MODULE ? part->name : nullptr,
                 .element = object->type, .rank = object->rank, .presence = object->presence,
                 .is_deferred = object->is_deferred, .is_allocatable = attributes & HK_IS_ALLOCATABLE,
-                .is_pointer = attributes & HK_IS_POINTER, .is_private = attributes & HK_IS_PRIVATE,
-                .is_by_value = attributes & HK_IS_VALUE);
+                .is_pointer = attributes & HK_IS_POINTER, .is_by_value = attributes & HK_IS_VALUE);
     for (int d = 0; object->var && object->is_deferred && d < object->rank; d++)
         declaration->extents[d] = object->extents[d]->var;
     return declaration;
@@ -250,7 +249,6 @@ static const HkDeclaration *variable_declaration(HkLowering *lowering, const HkE
     declaration->common =
         is_common ? declared->common + 1 : nullptr; /* less the letter that names a blank one */
     declaration->common_offset_bytes = offset;
-    declaration->is_private = is_in_module && !hk_f_exports(object->home, object->name);
     return declaration;
 }
 

@@ -179,15 +179,31 @@ static bool read_structure(Outline *outline, const char *text)
     return level->has_contains && open_procedure(outline, text);
 }
 
+/* A heading belongs to both parts. The directives before it are the outer one's. */
+static void keep_spelling(const Outline *outline, HkPart *outer, const HkStatement *statement,
+                          bool is_heading)
+{
+    HkStatement *kept = hk_arena_copy(outline->arena, statement, sizeof *statement);
+    kept->opens = is_heading ? outline->writer.part : nullptr;
+    if (outer)
+        hk_list_add(outline->arena, &outer->spelt, kept);
+    if (is_heading)
+        hk_list_add(outline->arena, &outline->writer.part->spelt, kept);
+}
+
 static void take(const HkStatement *statement, void *data)
 {
     Outline *outline = data;
+    HkPart *outer = outline->writer.part;
+    int depth = outline->depth;
     outline->writer.statement = statement;
-    if (!hk_f_is_assignment(statement->text) && read_structure(outline, statement->text))
-        return;
-    if (!outline->writer.part)
-        open_part(outline, HK_PART_PROGRAM, "fragment")->saves_all = true;
-    hk_f_write_statement(&outline->writer);
+    bool is_structure = !hk_f_is_assignment(statement->text) && read_structure(outline, statement->text);
+    if (!is_structure && !outer)
+        (outer = open_part(outline, HK_PART_PROGRAM, "fragment"))->saves_all = true;
+    if (!is_structure)
+        hk_f_write_statement(&outline->writer);
+    if (outline->source->keeps_spelling)
+        keep_spelling(outline, outer, statement, is_structure && outline->depth > depth);
 }
 
 void hk_f_outline(HkSource *source)

@@ -20,6 +20,7 @@ typedef struct {
     const HkHeaders *headers;
     HkList parts; /* HkPart: every one, each after its parent */
     bool is_fixed;
+    bool keeps_spelling; /* its parts keep their statements as the user wrote them */
     const char *missing; /* the first included file that was not found, or nullptr */
     const char *fault;   /* why nothing can be read, as a whole message; or nullptr */
 } HkSource;
@@ -52,6 +53,7 @@ typedef struct HkPart {
     GString *text;
     GArray *origins;
     HkList loop_lines; /* HkPosition: for a part that cannot be parsed */
+    HkList spelt;      /* HkStatement, if the source keeps them; the headings of its children too */
     bool is_interface, is_elemental, saves_all;
     GOnce parsed; /* its HkDeclarations, once another file has needed them */
 } HkPart;
@@ -75,6 +77,11 @@ typedef struct {
     int length, label;
     HkFile *file;
     const char *directives; /* those just before it, one a line; or nullptr */
+    /* The rest is there if the source keeps its spelling. Macros are expanded in it. */
+    const char *spelling;         /* with its blanks, its strings and its capitals */
+    const int *offsets;           /* where in that each character starts, and where the last ends */
+    const char *spelt_directives; /* whole lines; or nullptr */
+    const HkPart *opens;          /* what it is the heading of; or nullptr */
 } HkStatement;
 typedef void (*HkTakeStatement)(const HkStatement *statement, void *data);
 void hk_f_read_statements(HkSource *source, HkTakeStatement take, void *data);
@@ -116,3 +123,6 @@ void hk_f_write_label(const HkWriter *writer);
 HkPart *hk_f_find_part(HkFortranLibrary *library, const HkSource *from, const char *name, bool is_module);
 bool hk_f_follows_all(const HkFortranLibrary *library);
 HkSource *hk_f_source_of(HkFortranLibrary *library, const char *path);
+/* The source read again, with its spelling and with parts of its own in the same order. */
+HkSource *hk_f_source_spelt(const HkSource *source);
+void hk_f_source_free(void *source);

@@ -227,8 +227,3 @@ const HkVar *hk_entry_variable(const HkExpr *argument)
         argument = argument->args[0];
     return argument->var;
 }
-
-bool hk_entry_is_in(const HkEntry *entry, const char *module)
-{
-    return entry->callee->host && g_strcmp0(entry->callee->host->name, module) == 0;
-}

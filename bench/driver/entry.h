@@ -19,5 +19,3 @@ typedef struct {
 HkEntry hk_entry_for(const HkSizes *sizes);
 /* The variable in one of its arguments. */
 const HkVar *hk_entry_variable(const HkExpr *argument);
-/* Whether the callee is a procedure of that module or main program, which may be nullptr. */
-bool hk_entry_is_in(const HkEntry *entry, const char *module);

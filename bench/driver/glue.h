@@ -6,14 +6,13 @@
 
 /* glue_c.c: to be compiled after the user's file. */
 const char *hk_glue_c(HkInputs *inputs);
+/* Plain C for the callees that are to do nothing; nullptr if there are none. */
+const char *hk_glue_idle(const HkInputs *inputs, int idle_calls);
 /* Every pointer is `char *`, and what is no number is nullptr. */
 const char *hk_glue_c_type(const HkType *type);
 
-/* glue_fortran.c: for a procedure of a module, the user's file with the glue inside that module, where all
- * that is private can be named. For any other, a file to be compiled beside it. */
+/* glue_fortran.c: an external procedure, in the source's own form, to be compiled after the slice. */
 const char *hk_glue_fortran(HkInputs *inputs, GError **error);
-/* host.c: the file of a procedure's module or main program, with the text as one more procedure of that. */
-const char *hk_glue_into_host(HkArena *arena, const HkFunction *procedure, const char *text);
 /* Whether the glue sets a root up. The rest keep what the program starts them with. */
 bool hk_glue_reaches(const HkInputs *inputs, const HkInput *root);
 

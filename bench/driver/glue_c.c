@@ -16,10 +16,23 @@ const char *hk_glue_fill(HkArena *arena, const char *template_name, const char *
 
 bool hk_glue_reaches(const HkInputs *inputs, const HkInput *root)
 {
-    const HkDeclaration *declaration = root->var->declaration;
-    if (!inputs->entry->callee->is_fortran)
-        return declaration || root->var->storage == HK_STORAGE_PARAMETER;
-    return declaration && (!declaration->is_private || hk_entry_is_in(inputs->entry, declaration->module));
+    return root->var->declaration ||
+           (!inputs->entry->callee->is_fortran && root->var->storage == HK_STORAGE_PARAMETER);
+}
+
+const char *hk_glue_idle(const HkInputs *inputs, int idle_calls)
+{
+    g_autoptr(GString) text = g_string_new(nullptr);
+    for (int i = 1; i <= idle_calls; i++)
+        g_string_append_printf(text, "void hk_idle_%d_(void) {}\n", i);
+    HK_EACH (const HkFunction, callee, inputs->harmless) {
+        bool is_fortran = inputs->entry->callee->is_fortran;
+        const char *type = callee->result ? hk_glue_c_type(callee->result->type) : nullptr;
+        if (!callee->is_idle && !strchr(callee->name, ':'))
+            g_string_append_printf(text, "__attribute__((weak)) %s %s%s(void) { return 0; }\n",
+                                   type ? type : "double", callee->name, is_fortran ? "_" : "");
+    }
+    return text->len ? hk_arena_printf(inputs->arena, "%s", text->str) : nullptr;
 }
 
 const char *hk_glue_c_type(const HkType *type)

@@ -1,5 +1,6 @@
 /* The glue for Fortran. Only the compiler knows its layouts, so the glue names every component, allocates
  * what is deferred, and tells the runtime where the numbers lie. It is written in the source's own form. */
+#include "analyzer/fortran/front.h"
 #include "bench/driver/glue.h"
 
 #include <string.h>
@@ -39,10 +40,11 @@ static const char *type_text(Glue *glue, const HkType *type, bool is_dummy)
                                : type->is_unsigned           ? "logical"
                                                              : "integer",
                                type == &hk_type_bool ? 4 : (int)hk_type_part(type)->size_bytes);
-    if (hk_entry_is_in(glue->entry, type->module))
-        return hk_arena_printf(glue->arena, "type(%s)", type->name);
+    if (!type->module) /* as the slice declares what is of a type that is not in reach */
+        return "integer(1)";
     if (!hk_list_has(&glue->types, type)) {
-        emit(glue, glue->uses, "use %s, only: hk_t%d => %s", type->module, glue->types.count, type->name);
+        emit(glue, glue->uses, "use " HK_SLICE_PREFIX "%s, only: hk_t%d => %s", type->module,
+             glue->types.count, type->name);
         hk_list_add(glue->arena, &glue->types, type);
     }
     int number = 0;
@@ -83,7 +85,7 @@ static void allocate(Glue *glue, const HkInput *array, const char *name)
     const HkDeclaration *declaration = hk_input_declaration(array);
     const char *shape = each_dimension(glue, rank_of(declaration), nullptr, array),
                *last = strrchr(shape, 'h');
-    if (declaration->is_deferred)
+    if (declaration->is_deferred && last)
         shape = hk_arena_printf(glue->arena, "%.*shk_driver_extent(%d_4,0_4):hk_driver_extent(%d_4,0_4)-1+%s",
                                 (int)(last - shape), shape, array->number, array->number, last);
     emit(glue, glue->set_up, "allocate(%s%s)", name, shape);
@@ -169,11 +171,9 @@ static void add_root(Glue *glue, const HkInput *root)
         add_argument(glue, root);
     } else if (declaration->common) {
         add_common(glue, root);
-    } else if (hk_entry_is_in(glue->entry, declaration->module)) {
-        set_up(glue, root, root->var->name);
     } else {
-        emit(glue, glue->uses, "use %s, only: %s => %s", declaration->module, own_name(glue, root->var),
-             root->var->name);
+        emit(glue, glue->uses, "use " HK_SLICE_PREFIX "%s, only: %s => %s", declaration->module,
+             own_name(glue, root->var), root->var->name);
         set_up(glue, root, own_name(glue, root->var));
     }
 }
@@ -193,9 +193,10 @@ static const char *argument_text(Glue *glue, const HkExpr *argument)
                            argument->kind == HK_EXPR_VAR ? "" : "(hk_i0)");
 }
 
-static void emit_call(Glue *glue, GString *text, const char *callee)
+static void emit_call(Glue *glue, GString *text)
 {
     const HkEntry *entry = glue->entry;
+    const char *callee = entry->callee->host ? "hk_entry" : entry->callee->name;
     const char *list = "";
     HK_EACH (const HkVar, dummy, entry->callee->parameters)
         if (dummy->declaration && !is_absent(glue, hk_entry_variable(entry->arguments.items[dummy_index])))
@@ -257,34 +258,39 @@ static void call_from_loops(Glue *glue)
     for (int i = entry->counters.count - 1; i >= 0; i--)
         emit(glue, glue->contains, "do hk_i%d = %d, %s - %d", i, 1 + entry->halo,
              own_name(glue, entry->extent), entry->halo);
-    emit_call(glue, glue->contains, entry->callee->name);
+    emit_call(glue, glue->contains);
     for (int i = 0; i < entry->counters.count; i++)
         emit(glue, glue->contains, "end do");
     emit(glue, glue->contains, "end subroutine");
 }
 
-/* A call through a pointer cannot be inlined, so nothing is known of the arguments. */
-static void call_once(Glue *glue)
+/* A type that is not in reach has no known size, which matters only as the stride of an array. */
+static bool check_record(const HkInputs *inputs, const HkInput *input, GError **error)
 {
-    const HkFunction *callee = glue->entry->callee;
-    bool may_be_inlined = callee->host && !callee->is_elemental;
-    if (may_be_inlined) {
-        emit(glue, glue->declarations, "procedure(%s), pointer, save :: hk_entry", callee->name);
-        emit(glue, glue->set_up, "hk_entry => %s", callee->name);
+    if (input->node.kind != HK_NODE_RECORD || input->type->kind != HK_TYPE_RECORD)
+        return true;
+    bool is_known = true;
+    HK_EACH (const HkInput, member, input->children)
+        is_known &= input->type->module || !member->field->declaration;
+    HK_EACH (const HkField, field, input->type->fields) {
+        const HkDeclaration *declaration = field->declaration;
+        is_known &= input->node.instances <= 1 || !declaration ||
+                    declaration->element->kind != HK_TYPE_RECORD || declaration->element->module ||
+                    declaration->is_pointer || declaration->is_allocatable;
     }
-    emit_call(glue, glue->call, may_be_inlined ? "hk_entry" : callee->name);
+    return is_known ||
+           hk_inputs_fail(
+               inputs->entry, error,
+               "no module in reach defines all of the type of %s; name the folder of its source with -I DIR",
+               input->name);
 }
 
 static bool check_types(const HkInputs *inputs, GError **error)
 {
     const HkFunction *callee = inputs->entry->callee;
-    HK_EACH (const HkVar, dummy, callee->parameters)
-        if (dummy->declaration && dummy->declaration->element->kind == HK_TYPE_RECORD &&
-            !dummy->declaration->element->module)
-            return hk_inputs_fail(
-                inputs->entry, error,
-                "no module in reach defines the type of %s; name the folder of its source with -I DIR",
-                dummy->name);
+    HK_EACH (const HkInput, input, inputs->all)
+        if (!check_record(inputs, input, error))
+            return false;
     return !callee->result || inputs->entry->target ||
            hk_inputs_fail(inputs->entry, error,
                           "its result is not one number; bench a procedure that calls it");
@@ -303,12 +309,17 @@ const char *hk_glue_fortran(HkInputs *inputs, GError **error)
     HK_EACH (const HkInput, root, inputs->roots)
         if (hk_glue_reaches(inputs, root))
             add_root(&glue, root);
-    if (!callee->host)
+    if (callee->host)
+        emit(&glue, uses, "use " HK_SLICE_PREFIX "%s, only: hk_entry => %s", callee->host->name,
+             callee->name);
+    else
         declare_external(&glue);
-    (inputs->entry->counters.count ? call_from_loops : call_once)(&glue);
-    const char *text = hk_glue_fill(
-        inputs->arena, "glue.f.in",
-        (const char *[]){"USES", uses->str, "INTERFACE", interface->str, "DECLARATIONS", declarations->str,
-                         "CALL", call->str, "SET_UP", statements->str, "CONTAINS", contains->str, nullptr});
-    return callee->host ? hk_glue_into_host(inputs->arena, callee, text) : text;
+    if (inputs->entry->counters.count > 0)
+        call_from_loops(&glue);
+    else
+        emit_call(&glue, call);
+    return hk_glue_fill(inputs->arena, "glue.f.in",
+                        (const char *[]){"USES", uses->str, "INTERFACE", interface->str, "DECLARATIONS",
+                                         declarations->str, "CALL", call->str, "SET_UP", statements->str,
+                                         "CONTAINS", contains->str, nullptr});
 }

@@ -8,9 +8,9 @@
 struct HkHarness {
     HkArena *arena;
     HkCompiler *compiler;
-    HkList linked, objects;      /* char: further sources, and what has been made of them */
-    const char *runtime, *whole; /* objects: of probes/driver, and of the user's file as it stands */
-    GHashTable *programs;        /* by the text of their glue */
+    HkList linked, objects; /* char: further sources, and what has been made of them */
+    const char *runtime;    /* the object of probes/driver */
+    GHashTable *programs;   /* by the text of their glue */
 };
 
 static const char *const *ended(HkArena *arena, const HkList *list)
@@ -36,7 +36,7 @@ HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError
         hk_list_add(arena, &flags, "-fopenmp");
 
     HkCompilerSetup own = *setup;
-    own.flags = ended(arena, &flags);
+    own.flags = ended(arena, &flags), own.modules = nullptr;
     return (harness->compiler = hk_compiler_new(&own, error)) ? g_steal_pointer(&harness) : nullptr;
 }
 
@@ -98,47 +98,73 @@ static const char *link_program(HkHarness *harness, const char *glue, HkList obj
         error);
 }
 
-/* A copy keeps the file's name, which tells the compiler its form and whether to preprocess it. */
-static const char *compile_glue(HkHarness *harness, const HkFunction *callee, const char *text,
+static bool add_object(HkHarness *harness, HkList *objects, const char *object)
+{
+    if (object)
+        hk_list_add(harness->arena, objects, object);
+    return object != nullptr;
+}
+
+static const char *compile_text(HkHarness *harness, const char *name, const char *text, const char *included,
                                 GError **error)
 {
-    const char *source = hk_compiler_source(harness->compiler);
-    g_autofree char *folder = g_path_get_dirname(source), *name = g_path_get_basename(source);
-    const char *path = hk_compiler_write(
-        harness->compiler,
-        callee->host ? name : hk_arena_printf(harness->arena, "hk_glue%s", strrchr(name, '.')), text, error);
-    return path ? hk_compiler_compile(harness->compiler, path, HK_TO_OBJECT,
-                                      (const char *[]){"-w", callee->is_fortran ? "-I" : "-include",
-                                                       callee->is_fortran ? folder : source, nullptr},
-                                      error)
+    const char *path = hk_compiler_write(harness->compiler, name, text, error);
+    return path ? hk_compiler_compile(
+                      harness->compiler, path, HK_TO_OBJECT,
+                      (const char *[]){"-w", included ? "-include" : nullptr, included, nullptr}, error)
                 : nullptr;
+}
+
+/* The loops over a module's point-wise procedure join its file, so that it can be inlined into them. Any
+ * other glue stands apart, so that nothing is known of the arguments. Returns the object that holds the glue.
+ */
+static const char *compile_slice(HkHarness *harness, const HkInputs *inputs, const char *glue,
+                                 HkList *objects, GError **error)
+{
+    const HkFunction *callee = inputs->entry->callee;
+    bool joins = callee->host && inputs->entry->counters.count > 0;
+    const char *joined = nullptr;
+    HK_EACH (const HkSliceFile, file, inputs->slice.files) {
+        bool takes_glue = joins && file->is_own;
+        const char *text = takes_glue
+                               ? hk_arena_printf(inputs->arena, "%s# 1 \"hk_glue\"\n%s", file->text, glue)
+                               : file->text,
+                   *object = compile_text(harness, file->name, text, nullptr, error);
+        if (!object)
+            return nullptr;
+        if (takes_glue)
+            joined = object;
+        else
+            hk_list_add(harness->arena, objects, object);
+    }
+    return joined ? joined
+                  : compile_text(harness, callee->is_fixed_form ? "hk_glue.f" : "hk_glue.f90", glue, nullptr,
+                                 error);
 }
 
 static bool compile_linked(HkHarness *harness, GError **error)
 {
-    for (int i = harness->objects.count; i < harness->linked.count; i++) {
-        const char *object =
-            hk_compiler_compile(harness->compiler, harness->linked.items[i], HK_TO_OBJECT, nullptr, error);
-        if (!object)
+    for (int i = harness->objects.count; i < harness->linked.count; i++)
+        if (!add_object(harness, &harness->objects,
+                        hk_compiler_compile(harness->compiler, harness->linked.items[i], HK_TO_OBJECT,
+                                            nullptr, error)))
             return false;
-        hk_list_add(harness->arena, &harness->objects, object);
-    }
     return true;
 }
 
-static const char *build(HkHarness *harness, const HkFunction *callee, const char *text, GError **error)
+static const char *build(HkHarness *harness, const HkInputs *inputs, const char *text, GError **error)
 {
-    bool stands_beside = callee->is_fortran && !callee->host;
-    if (stands_beside && !harness->whole &&
-        !(harness->whole = hk_compiler_compile(harness->compiler, hk_compiler_source(harness->compiler),
-                                               HK_TO_OBJECT, nullptr, error)))
-        return nullptr;
-    const char *glue = compile_glue(harness, callee, text, error);
+    const char *source = hk_compiler_source(harness->compiler),
+               *idle = hk_glue_idle(inputs, inputs->slice.idle_calls);
     HkList objects = {};
-    if (!glue || !compile_linked(harness, error))
+    const char *glue =
+        inputs->entry->callee->is_fortran
+            ? compile_slice(harness, inputs, text, &objects, error)
+            : compile_text(harness, hk_arena_printf(harness->arena, "hk_glue%s", strrchr(source, '.')), text,
+                           source, error);
+    if (!glue || !compile_linked(harness, error) ||
+        (idle && !add_object(harness, &objects, compile_c(harness, "hk_idle.c", idle, error))))
         return nullptr;
-    if (stands_beside)
-        hk_list_add(harness->arena, &objects, harness->whole);
     HK_EACH (const char, object, harness->objects)
         hk_list_add(harness->arena, &objects, object);
     return link_program(harness, glue, objects, error);
@@ -157,7 +183,7 @@ const char *hk_harness_build(HkHarness *harness, HkInputs *inputs, GError **erro
     const HkFunction *callee = inputs->entry->callee;
     const char *text = callee->is_fortran ? hk_glue_fortran(inputs, error) : hk_glue_c(inputs),
                *program = text ? g_hash_table_lookup(harness->programs, text) : nullptr;
-    return program || !text ? program : remember(harness, text, build(harness, callee, text, error));
+    return program || !text ? program : remember(harness, text, build(harness, inputs, text, error));
 }
 
 const char *hk_harness_build_counting(HkHarness *harness, HkInputs *inputs, HkList *pairs, GError **error)

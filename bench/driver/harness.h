@@ -12,7 +12,7 @@ typedef struct HkHarness HkHarness;
 HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError **error);
 void hk_harness_free(HkHarness *harness);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkHarness, hk_harness_free)
-/* A further file that the kernels call into. */
+/* A further file that the kernels call into. A slice already has what it needs of any in Fortran. */
 void hk_harness_link_also(HkHarness *harness, const char *source);
 HkCompiler *hk_harness_compiler(const HkHarness *harness);
 

@@ -31,11 +31,12 @@ static bool check_source(const HkInputs *inputs, GError **error)
                               callee->is_gpu_kernel ? "it runs on a GPU" : callee->why_uncallable);
     HK_EACH (const HkLoop, loop, inputs->loops) {
         const char *problem = inputs->sizes.flow->problem ? inputs->sizes.flow->problem : loop->problem;
-        if (loop->guesses.count > 0)
-            return hk_inputs_fail(
-                inputs->entry, error,
-                "some declarations are not in reach (%s); name the folder of their source with -I DIR",
-                hk_list_join(inputs->arena, &loop->guesses, "and", 3));
+        HK_EACH (const char, guess, loop->guesses)
+            if (!callee->is_fortran || g_str_has_prefix(guess, "kind ")) /* a slice holds no other guess */
+                return hk_inputs_fail(
+                    inputs->entry, error,
+                    "some declarations are not in reach (%s); name the folder of their source with -I DIR",
+                    hk_list_join(inputs->arena, &loop->guesses, "and", 3));
         if (problem)
             return hk_inputs_fail(inputs->entry, error,
                                   "it holds %s; time it in its program with `habakkuk run`", problem);
@@ -290,7 +291,7 @@ static bool check_sizes(HkInputs *inputs, GError **error)
 HkInputs *hk_inputs_new(const HkEntry *entry, const HkSizes *sizes, const HkWishes *wishes, GError **error)
 {
     HkFlow *flow = hk_flow_new(entry->function, true);
-    g_autoptr(HkInputs) inputs = HK_MAKE(flow->arena, HkInputs, flow->arena, entry, *sizes,
+    g_autoptr(HkInputs) inputs = HK_MAKE(flow->arena, HkInputs, flow->arena, entry, .sizes = *sizes,
                                          .known = g_hash_table_new(nullptr, nullptr));
     inputs->sizes.flow = flow;
     hk_inputs_find(inputs);

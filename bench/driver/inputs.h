@@ -2,6 +2,7 @@
  * reaches, how far, and what each must hold. */
 #pragma once
 
+#include "analyzer/fortran/front.h"
 #include "bench/driver/entry.h"
 #include "probes/driver/plan.h"
 
@@ -51,13 +52,16 @@ typedef struct {
 typedef struct {
     HkArena *arena;
     const HkEntry *entry;
+    HkSlice slice;         /* of a Fortran program; whoever makes the inputs gives it */
     HkSizes sizes;         /* over a flow that follows every callee, with a value for every size */
     HkList all;            /* HkInput, by number */
     HkList roots;          /* HkInput */
     HkList reaches, loops; /* HkReach; HkLoop, the body first */
     HkList read;           /* HkValue: the numbers among them that --set can name */
     HkList chosen;         /* HkSetting: the sizes that --set did not give */
-    HkList unseen;         /* char: the names of callees whose bodies are not in reach */
+    HkList unseen;         /* char: the callees that may compute, and whose bodies are not in reach */
+    HkList harmless;       /* HkFunction: the user's callees that are not in reach, and do not compute */
+    HkList idle;           /* char: the callees of either kind that do nothing in the driver */
     GHashTable *known;
     double bytes, iterations, longest_trips;
     bool has_directives; /* for OpenMP */

@@ -265,15 +265,26 @@ static void add_block(HkInputs *inputs, const HkBlock *block)
     }
 }
 
+static void add_callee(HkInputs *inputs, const HkFunction *callee)
+{
+    bool is_openmp = g_str_has_prefix(callee->name, "omp_"), may_compute = hk_function_may_compute(callee),
+         is_harmless = !may_compute && !is_openmp && !callee->is_defined && !callee->never_returns &&
+                       !callee->does_io && (!callee->is_library || g_str_has_prefix(callee->name, "MPI_"));
+    inputs->has_directives |= is_openmp;
+    if (may_compute)
+        hk_list_add_text(inputs->arena, &inputs->unseen, callee->name);
+    if (is_harmless)
+        hk_list_add_once(inputs->arena, &inputs->harmless, callee);
+    if (is_harmless || callee->is_idle)
+        hk_list_add_text(inputs->arena, &inputs->idle, callee->does_io ? "some output" : callee->name);
+}
+
 static void add_loop(HkInputs *inputs, const HkLoop *loop)
 {
     hk_list_add(inputs->arena, &inputs->loops, loop);
     inputs->has_directives |= loop->stmt && loop->stmt->text && strstr(loop->stmt->text, "omp");
-    HK_EACH (const HkFunction, callee, loop->unseen) {
-        inputs->has_directives |= g_str_has_prefix(callee->name, "omp_");
-        if (!callee->is_library && !callee->is_defined && !callee->never_returns)
-            hk_list_add_text(inputs->arena, &inputs->unseen, callee->name);
-    }
+    HK_EACH (const HkFunction, callee, loop->unseen)
+        add_callee(inputs, callee);
     HK_EACH (const HkBlock, block, loop->blocks)
         add_block(inputs, block);
     HK_EACH (const HkLoop, child, loop->children)
