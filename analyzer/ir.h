@@ -103,6 +103,7 @@ struct HkVar {
     bool is_per_block;     /* a GPU's shared memory */
     bool is_reference;     /* a scalar parameter whose last value goes back to the caller's argument */
     bool is_shared;        /* a local or a parameter that functions nested in its own can name */
+    bool is_idly_passed;   /* a local that an idle call takes, and so might have set */
     HkList initializer;    /* HkStmt: the contents of a constant table that outlives the call */
     const HkExpr *initial; /* the value that a static or global number starts the program with */
     const HkDeclaration *declaration; /* nullptr unless a caller can pass it or set it */
@@ -240,10 +241,11 @@ struct HkFunction {
 
 typedef struct {
     HkArena *arena;
-    HkList functions;   /* HkFunction: those with bodies, in source order */
-    HkList errors;      /* char: "file:line: error: what, and what to do" */
-    HkList assumptions; /* char: what the front end took for granted */
-    GPtrArray *kept;    /* whatever else of the front end's the IR points into; or nullptr */
+    HkList functions;     /* HkFunction: those with bodies, in source order */
+    HkList errors;        /* char: "file:line: error: what, and what to do" */
+    HkList assumptions;   /* char: what the front end took for granted */
+    const char *standard; /* the -std= in which C was read, unless the user's flags gave it; or nullptr */
+    GPtrArray *kept;      /* whatever else of the front end's the IR points into; or nullptr */
 } HkUnit;
 
 HkUnit *hk_unit_new();

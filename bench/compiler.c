@@ -22,6 +22,7 @@ struct HkCompiler {
     const char *name, *source, *folder;
     HkList command, flags, libraries; /* char; the last are flags for the link alone */
     HkList modules, module_objects;   /* char */
+    HkList leniency;                  /* char: flags that let old C compile, and do not change its code */
     int outputs;
 };
 
@@ -168,6 +169,7 @@ static HkList command_with_flags(HkCompiler *compiler)
 {
     HkList argv = {};
     extend(compiler, &argv, &compiler->command);
+    extend(compiler, &argv, &compiler->leniency);
     extend(compiler, &argv, &compiler->flags);
     return argv;
 }
@@ -229,6 +231,11 @@ HkCompiler *hk_compiler_new(const HkCompilerSetup *setup, GError **error)
         return nullptr;
     }
     compiler->folder = absolute(compiler, folder);
+    if (setup->standard)
+        add_all(compiler, &compiler->leniency,
+                (const char *[]){setup->standard, "-Wno-error=implicit-function-declaration",
+                                 "-Wno-error=implicit-int", "-Wno-error=int-conversion",
+                                 "-Wno-error=incompatible-pointer-types", nullptr});
     add_default_flags(compiler, setup);
     const char *const *file_flags = setup->file_flags;
     while (file_flags && *file_flags && **file_flags != '-')

@@ -2,7 +2,7 @@
  * module files and whatever else it writes never land among the sources. */
 #pragma once
 
-#include <glib.h>
+#include "analyzer/fortran/front.h"
 
 typedef struct HkCompiler HkCompiler;
 
@@ -17,6 +17,8 @@ typedef struct {
     const char *const *targets; /* flags for the instruction set, of which the first that the compiler
                                    knows is taken; nullptr for this host's */
     const char *const *modules; /* the Fortran files that the source needs, each after its own needs */
+    HkFortranLibrary *library;  /* the source was added to it; for whoever would compile a slice instead */
+    const char *standard;       /* as in its unit */
 } HkCompilerSetup;
 
 typedef enum { HK_TO_OBJECT, HK_TO_ASSEMBLY } HkCompilerOutput;

@@ -68,7 +68,7 @@ HkUnit *hk_read_unit(const HkArguments *arguments, GHashTable *database, const H
                      HkFortranLibrary *library, const char *path, GError **error);
 /* What builds a file for this host. `library` holds the file if that is Fortran, and else may be nullptr. */
 HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
-                                      HkFortranLibrary *library, const char *path, HkArena *arena);
+                                      HkFortranLibrary *library, const char *path, const HkUnit *unit);
 void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                       const GPtrArray *paths, json_t *result, HkFindings *findings);
 

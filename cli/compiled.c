@@ -49,6 +49,32 @@ static const char *compile(HkCompiler *compiler, const HkUnit *unit, const char 
     return made ? made : hk_compiler_compile(compiler, source, HK_TO_ASSEMBLY, flags + 2, error);
 }
 
+/* No files if a procedure with a loop needs what is not in reach. The compiler may still find that, in a
+ * module file of the user's build. */
+static HkSlice slice_of_loops(const HkCompilerSetup *setup, const HkUnit *unit, HkArena *arena)
+{
+    HkList functions = {};
+    HK_EACH (const HkFunction, function, unit->functions)
+        if (function->is_fortran && function->is_reported && function->loops.count > 0)
+            hk_list_add(arena, &functions, function);
+    return functions.count > 0 ? hk_fortran_slice(setup->library, setup->source, &functions, arena)
+                               : (HkSlice){};
+}
+
+/* The files before its own need only declare things, which is quickest unoptimised. */
+static const char *compile_slice(HkCompiler *compiler, const HkSlice *slice, GError **error)
+{
+    HK_EACH (const HkSliceFile, file, slice->files) {
+        const char *flags[] = {file->is_own ? "-g" : "-O0",
+                               strstr(hk_compiler_flags(compiler), "-flto") ? "-fno-lto" : nullptr, nullptr},
+                   *path = hk_compiler_write(compiler, file->name, file->text, error),
+                   *made = path ? hk_compiler_compile(compiler, path, HK_TO_ASSEMBLY, flags, error) : nullptr;
+        if (!made || file->is_own)
+            return made;
+    }
+    g_assert_not_reached();
+}
+
 static bool ask_mca(HkListing *listing, const HkMachine *machine, const char *path, GError **error)
 {
     if (listing->is_arm != machine->is_arm && machine->cpu)
@@ -73,8 +99,12 @@ static bool fill_listing(HkListing *listing, HkCompilerSetup setup, const HkMach
                          const HkUnit *unit, GError **error)
 {
     setup.targets = targets_of(listing->arena, machine);
+    HkSlice slice = slice_of_loops(&setup, unit, listing->arena);
+    setup.modules = slice.files.count > 0 ? nullptr : setup.modules;
     g_autoptr(HkCompiler) compiler = hk_compiler_new(&setup, error);
-    const char *assembly = compiler ? compile(compiler, unit, setup.source, error) : nullptr;
+    const char *assembly = !compiler               ? nullptr
+                           : slice.files.count > 0 ? compile_slice(compiler, &slice, error)
+                                                   : compile(compiler, unit, setup.source, error);
     g_autofree char *text = nullptr;
     if (!assembly || !g_file_get_contents(assembly, &text, nullptr, error))
         return false;

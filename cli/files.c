@@ -34,8 +34,9 @@ HkUnit *hk_read_unit(const HkArguments *arguments, GHashTable *database, const H
 }
 
 HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *database,
-                                      HkFortranLibrary *library, const char *path, HkArena *arena)
+                                      HkFortranLibrary *library, const char *path, const HkUnit *unit)
 {
+    HkArena *arena = unit->arena;
     g_auto(GStrv) needed = hk_fortran_is_source(path) ? hk_fortran_needed_files(library, path) : nullptr;
     const char **modules = HK_NEW_ARRAY(arena, const char *, needed ? g_strv_length(needed) + 1 : 1);
     for (int i = 0; needed && needed[i]; i++)
@@ -45,7 +46,9 @@ HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *
                              .file_flags = hk_sources_flags(database, path),
                              .flags = (const char *const *)arguments->flags->pdata,
                              .has_own_flags = arguments->has_own_cflags,
-                             .modules = modules};
+                             .modules = modules,
+                             .standard = unit->standard,
+                             .library = library};
 }
 
 /* The analysis writes to the settings, so each file works on copies. */
@@ -86,8 +89,7 @@ static HkListing *listing_of(const Batch *batch, const char *path, const HkUnit 
     if (!arguments->models_compiled || !is_picked)
         return nullptr;
     g_autoptr(GError) error = nullptr;
-    HkCompilerSetup setup =
-        hk_compiler_setup_for(arguments, batch->database, batch->library, path, unit->arena);
+    HkCompilerSetup setup = hk_compiler_setup_for(arguments, batch->database, batch->library, path, unit);
     HkListing *listing = hk_listing_for(&setup, arguments->request.run.machine, unit, &error);
     if (error)
         hk_json_add(errors, hk_json_text(error->message));

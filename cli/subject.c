@@ -28,7 +28,7 @@ bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTabl
         g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
         return false;
     }
-    subject->setup = hk_compiler_setup_for(arguments, database, subject->library, path, subject->unit->arena);
+    subject->setup = hk_compiler_setup_for(arguments, database, subject->library, path, subject->unit);
     return true;
 }
 

@@ -105,12 +105,15 @@ static bool parse_as_newest(HkLowering *lowering, CXIndex index, const Input *in
     for (guint i = 0; i < input->arguments->len; i++)
         is_chosen |= g_str_has_prefix(input->arguments->pdata[i], "-std=") ||
                      strcmp(input->arguments->pdata[i], "-ansi") == 0;
+    lowering->unit->standard = !is_chosen && lowering->language == HK_C ? "-std=gnu17" : nullptr;
     if (is_chosen || !hk_c_has_errors(lowering) || hk_c_missing_headers(lowering).count > 0)
         return true;
     unsigned before = libclang.getNumDiagnostics(lowering->tu);
     g_ptr_array_add(input->arguments, lowering->language == HK_C ? "-std=gnu23" : "-std=gnu++20");
-    if (parse(lowering, index, input, nullptr) && libclang.getNumDiagnostics(lowering->tu) < before)
+    if (parse(lowering, index, input, nullptr) && libclang.getNumDiagnostics(lowering->tu) < before) {
+        lowering->unit->standard = nullptr;
         return true;
+    }
     g_ptr_array_remove_index(input->arguments, input->arguments->len - 1);
     return parse(lowering, index, input, error);
 }

@@ -439,8 +439,12 @@ static bool emit_idle(HkLowering *lowering, const char *name, HkPosition at)
     if (!lowering->slicer || hk_marker_named(name) ||
         !hk_f_is_idle(lowering->slicer, lowering->procedure->part, at, name, &names))
         return false;
-    HK_EACH (const char, local, names)
-        pass_transferred(lowering, &passed, lowering->names, local, true);
+    HK_EACH (const char, local, names) {
+        const HkEntity *entity = own_entity(lowering, lowering->procedure, local);
+        if (entity)
+            entity->var->is_idly_passed = true;
+        pass_transferred(lowering, &passed, lowering->procedure->names, local, false);
+    }
     emit_call(
         lowering,
         HK_MAKE(lowering->arena, HkFunction, .name = name, .does_io = strchr(name, '$'), .is_idle = true),

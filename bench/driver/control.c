@@ -38,6 +38,30 @@ static void push(GPtrArray *stack, GHashTable *seen, const HkValue *value)
         g_ptr_array_add(stack, (void *)value);
 }
 
+/* The first value that passes the test, of those on the stack and all that they are made from; or nullptr. */
+static const HkValue *find_source(HkInputs *inputs, GPtrArray *stack, GHashTable *seen,
+                                  bool (*test)(HkInputs *, const HkValue *))
+{
+    while (stack->len > 0) {
+        const HkValue *value = g_ptr_array_steal_index(stack, stack->len - 1);
+        if (test(inputs, value))
+            return value;
+        for (int i = 0; i < (value->kind == HK_VALUE_LOAD ? 1 : value->arg_count); i++)
+            push(stack, seen, value->args[i]);
+        if (value->kind == HK_VALUE_CARRIED) {
+            push(stack, seen, hk_loop_carried(value)->first);
+            push(stack, seen, hk_loop_carried(value)->next);
+        }
+    }
+    return nullptr;
+}
+
+static bool is_written(HkInputs *inputs, const HkValue *value)
+{
+    const HkInput *input = hk_input_read_by(inputs, value, nullptr);
+    return input && input->node.is_written;
+}
+
 bool hk_inputs_steer_next_call(HkInputs *inputs)
 {
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
@@ -47,17 +71,27 @@ bool hk_inputs_steer_next_call(HkInputs *inputs)
     HK_EACH (const HkLoop, loop, inputs->loops)
         HK_EACH (const HkBlock, block, loop->blocks)
             push(stack, seen, block->condition);
-    while (stack->len > 0) {
-        const HkValue *value = g_ptr_array_steal_index(stack, stack->len - 1);
-        const HkInput *input = hk_input_read_by(inputs, value, nullptr);
-        if (input && input->node.is_written)
-            return true;
-        for (int i = 0; i < (value->kind == HK_VALUE_LOAD ? 1 : value->arg_count); i++)
-            push(stack, seen, value->args[i]);
-        if (value->kind == HK_VALUE_CARRIED) {
-            push(stack, seen, hk_loop_carried(value)->first);
-            push(stack, seen, hk_loop_carried(value)->next);
-        }
+    return find_source(inputs, stack, seen, is_written) != nullptr;
+}
+
+static bool is_left_unset(HkInputs *inputs, const HkValue *value)
+{
+    const HkVar *var = value->kind == HK_VALUE_INPUT && value->array->is_scalar ? value->array->var : nullptr;
+    return var && var->is_idly_passed && !hk_input_of_variable(inputs, var);
+}
+
+const HkVar *hk_inputs_left_unset(HkInputs *inputs)
+{
+    g_autoptr(GPtrArray) stack = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
+    HK_EACH (const HkReach, reach, inputs->reaches)
+        push(stack, seen, reach->offset);
+    HK_EACH (const HkLoop, loop, inputs->loops) {
+        for (const HkGuard *guard = loop->stmt ? loop->entry->guard : nullptr; guard; guard = guard->outer)
+            push(stack, seen, guard->condition);
+        HK_EACH (const HkBlock, block, loop->blocks)
+            push(stack, seen, loop->stmt ? block->condition : nullptr);
     }
-    return false;
+    const HkValue *unset = find_source(inputs, stack, seen, is_left_unset);
+    return unset ? unset->array->var : nullptr;
 }

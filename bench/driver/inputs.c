@@ -23,7 +23,7 @@ bool hk_inputs_fail(const HkEntry *entry, GError **error, const char *format, ..
     return hk_fail(error, where, "cannot bench %s(): %s", entry->callee->name, why);
 }
 
-static bool check_source(const HkInputs *inputs, GError **error)
+static bool check_source(HkInputs *inputs, GError **error)
 {
     const HkFunction *callee = inputs->entry->callee;
     if (callee->why_uncallable || callee->is_gpu_kernel)
@@ -41,6 +41,12 @@ static bool check_source(const HkInputs *inputs, GError **error)
             return hk_inputs_fail(inputs->entry, error,
                                   "it holds %s; time it in its program with `habakkuk run`", problem);
     }
+    const HkVar *unset = hk_inputs_left_unset(inputs);
+    if (unset)
+        return hk_inputs_fail(inputs->entry, error,
+                              "its loops depend on %s, which comes from a call that needs what is not in "
+                              "reach (%s); name the folder of that source with -I DIR",
+                              unset->name, hk_list_join(inputs->arena, &inputs->idle, "or", 5));
     HK_EACH (const HkInput, input, inputs->all) {
         int64_t bytes = hk_type_part(input->type)->size_bytes;
         if (input->node.kind == HK_NODE_REAL && (bytes < 4 || (bytes > 8 && callee->is_fortran)))

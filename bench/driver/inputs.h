@@ -111,3 +111,5 @@ bool hk_loop_needs_counting(const HkInputs *inputs, const HkLoop *loop);
 bool hk_inputs_need_counting(const HkInputs *inputs);
 /* Whether what one call writes can change the way that the next one takes. */
 bool hk_inputs_steer_next_call(HkInputs *inputs);
+/* A variable that steers a loop, and that only a call which does nothing would have set; or nullptr. */
+const HkVar *hk_inputs_left_unset(HkInputs *inputs);
