@@ -231,7 +231,7 @@ bool hk_function_may_compute(const HkFunction *callee)
 {
     const char *idle = callee->is_library
                            ? "^(mpi_|omp_|_|mem|str|pthread_(mutex|barrier|cond|spin)|s?rand|free$|operator)|"
-                             "alloc|time|clock|sleep|flush"
+                             "alloc|time|clock|sleep|flush|printf|scanf|^(f(open|close|seek|tell)|getenv)$"
                            : "^(mpi_|omp_|mpp_(clock|error|sync))|timer|timing|clock_?(begin|end|start|stop)|"
                              "wtime|^dr_hook$|^(xerbla|abor1|ctl_stop)$|(^|_)abort|(fatal|handle|report|mom)_"
                              "?(err|mesg)|halo_?(exch|update|swap)|(exchange|update)_?halo";

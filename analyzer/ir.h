@@ -66,7 +66,7 @@ typedef struct {
 struct HkType {
     HkTypeKind kind;
     int64_t size_bytes; /* 0 when only known at run time, or not at all */
-    bool is_unsigned, is_union;
+    bool is_unsigned, is_union, is_abstract;
     bool points_to_const;
     const HkType *element;     /* of a pointer, an array or a complex number */
     const HkExpr *extent;      /* of an array; nullptr when not declared */

@@ -67,6 +67,7 @@ struct HkBlock {
     HkList computed;      /* HkValue: results of floating-point operations */
     HkList accesses;      /* HkAccess */
     HkList arguments;     /* HkValue: handed to unseen callees */
+    HkList unseen;        /* HkFunction: those callees */
     const HkFunction *io; /* an unseen callee that does input or output */
     HkLoop *inner;        /* runs at the end of the block */
     const HkValue *condition;

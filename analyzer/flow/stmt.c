@@ -91,6 +91,7 @@ static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *
     forget_globals(walk, call);
     forget_results(walk, call);
     hk_list_add_once(walk->arena, &walk->pass->loop->unseen, callee);
+    hk_list_add_once(walk->arena, &walk->state.block->unseen, callee);
     walk->pass->has_worked |= !call->target;
     if (callee->does_io)
         walk->state.block->io = callee;

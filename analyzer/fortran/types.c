@@ -176,6 +176,7 @@ static void define(HkLowering *lowering, HkDerived *derived, const HkEntity *ent
     lowering->names = entity->home;
     if (base && base->count)
         inherit(lowering, derived, base->parts->text);
+    derived->type.is_abstract = g_strstr_len(definition->parts->text, definition->parts->length, ",abstract");
     bool is_open = derived->is_open;
     derived->is_open = true;
     HK_EACH (const HkDeclared, declared, members->order) {

@@ -115,7 +115,7 @@ static void set_up(Glue *glue, const HkInput *input, const char *name)
     bool is_indirect = input->node.kind == HK_NODE_POINTER;
     if (input->node.kind == HK_NODE_RECORD) {
         HK_EACH (const HkInput, member, input->children)
-            if (member->field->declaration)
+            if (member->field->declaration && !member->field->declaration->element->is_abstract)
                 set_up(glue, member, hk_arena_printf(glue->arena, "%s%%%s", name, member->field->name));
         return;
     }
@@ -269,6 +269,10 @@ static bool check_record(const HkInputs *inputs, const HkInput *input, GError **
 {
     if (input->node.kind != HK_NODE_RECORD || input->type->kind != HK_TYPE_RECORD)
         return true;
+    if (input->type->is_abstract && input->parent && input->parent->var)
+        return hk_inputs_fail(inputs->entry, error,
+                              "%s is of an abstract type; bench a procedure that takes an extension of it",
+                              input->name);
     bool is_known = true;
     HK_EACH (const HkInput, member, input->children)
         is_known &= input->type->module || !member->field->declaration;

@@ -59,9 +59,10 @@ typedef struct {
     HkList reaches, loops; /* HkReach; HkLoop, the body first */
     HkList read;           /* HkValue: the numbers among them that --set can name */
     HkList chosen;         /* HkSetting: the sizes that --set did not give */
-    HkList unseen;         /* char: the callees that may compute, and whose bodies are not in reach */
-    HkList harmless;       /* HkFunction: the user's callees that are not in reach, and do not compute */
-    HkList idle;           /* char: the callees of either kind that do nothing in the driver */
+    HkList computing,
+        harmless;  /* HkFunction: the callees that are not in reach, by whether they may compute */
+    HkList unseen; /* char: those of the first kind that these inputs may lead to */
+    HkList idle;   /* char: those of either kind that do nothing in the driver */
     GHashTable *known;
     double bytes, iterations, longest_trips;
     bool has_directives; /* for OpenMP */
@@ -100,7 +101,7 @@ const HkReach *hk_inputs_overrun(HkInputs *inputs);
 /* roles.c: what integers must hold, from where they are used. */
 void hk_roles_find_offsets(HkInputs *inputs);
 void hk_roles_find_indices(HkInputs *inputs);
-/* Gives masks and switches the values that lead to the most work. */
+/* Gives masks and switches the values that lead to the most work, and lists what is then `unseen`. */
 void hk_roles_find_switches(HkInputs *inputs);
 void hk_roles_find_diagonals(HkInputs *inputs);
 

@@ -4,9 +4,11 @@
 #include <math.h>
 
 enum { SPARSE_ROW = 8, MOST_TRIED_VALUES = 8, MOST_SWITCHES = 200, SWITCH_ROUNDS = 2 };
-/* What a level of nesting multiplies a block's weight by, and what input or output takes off it. */
+/* What a level of nesting multiplies a block's weight by, and what is taken off it for input or output, and
+ * for a call whose work cannot be counted. */
 constexpr double NEST_WEIGHT = 100.0;
 constexpr double IO_WEIGHT = 1e4;
+constexpr double UNSEEN_WEIGHT = 1e3;
 
 typedef void (*Visit)(HkInputs *inputs, HkInput *input, void *data);
 
@@ -160,8 +162,27 @@ static const HkValue *put_constant(const HkValue *part, void *data)
     return is_constant ? hk_value_int(&inputs->sizes.flow->values, (int64_t)input->node.fill.low) : nullptr;
 }
 
-/* The weight of all the blocks that can be reached while the integers hold what they do now. */
-static double work_in(HkInputs *inputs, const HkLoop *loop, int rewriting)
+static const HkValue *put_steady_constant(const HkValue *part, void *inputs)
+{
+    const HkInput *input = hk_input_read_by(inputs, part, nullptr);
+    return input && !input->node.is_written ? put_constant(part, inputs) : nullptr;
+}
+
+static double penalty_of(HkInputs *inputs, const HkBlock *block, HkList *unseen)
+{
+    double penalty = block->io ? IO_WEIGHT : 0;
+    HK_EACH (const HkFunction, callee, block->unseen) {
+        bool may_compute = hk_list_has(&inputs->computing, callee);
+        penalty = may_compute ? UNSEEN_WEIGHT : penalty;
+        if (may_compute && unseen)
+            hk_list_add_text(inputs->arena, unseen, callee->name);
+    }
+    return penalty;
+}
+
+/* The weight of all the blocks that can be reached while the integers hold what they do now. With `unseen`,
+ * it lists the callees in them that may compute, and trusts no integer that the function writes. */
+static double work_in(HkInputs *inputs, const HkLoop *loop, int rewriting, HkList *unseen)
 {
     double work = 0;
     bool *is_reached = g_new0(bool, (size_t)loop->blocks.count + 1);
@@ -169,12 +190,12 @@ static double work_in(HkInputs *inputs, const HkLoop *loop, int rewriting)
     HK_EACH (const HkBlock, block, loop->blocks) {
         if (!is_reached[block_index])
             continue;
-        work += block->weight + (block == loop->last) - (block->io ? IO_WEIGHT : 0) +
-                (block->inner ? NEST_WEIGHT * work_in(inputs, block->inner, rewriting) : 0);
+        work += block->weight + (block == loop->last) - penalty_of(inputs, block, unseen) +
+                (block->inner ? NEST_WEIGHT * work_in(inputs, block->inner, rewriting, unseen) : 0);
         const HkValue *condition =
             block->condition ? hk_value_rewrite_as(&inputs->sizes.flow->values, rewriting,
                                                    hk_sizes_bind(&inputs->sizes, block->condition, false),
-                                                   put_constant, inputs)
+                                                   unseen ? put_steady_constant : put_constant, inputs)
                              : nullptr;
         for (int arm = 0; arm < 2; arm++)
             if (block->next[arm] &&
@@ -236,8 +257,8 @@ static void turn(HkInputs *inputs, Switch *each)
     fill->kind = HK_FILL_CONSTANT;
     for (int i = 0; i < each->count; i++) {
         fill->low = (double)each->values[i];
-        double work =
-            work_in(inputs, inputs->sizes.flow->body, hk_values_new_rewriting(&inputs->sizes.flow->values));
+        double work = work_in(inputs, inputs->sizes.flow->body,
+                              hk_values_new_rewriting(&inputs->sizes.flow->values), nullptr);
         if (work > best)
             best = work, best_value = fill->low;
     }
@@ -258,6 +279,8 @@ void hk_roles_find_switches(HkInputs *inputs)
     for (int round = 0; round < SWITCH_ROUNDS; round++)
         HK_EACH (Switch, each, survey.switches)
             turn(inputs, each);
+    work_in(inputs, inputs->sizes.flow->body, hk_values_new_rewriting(&inputs->sizes.flow->values),
+            &inputs->unseen);
 }
 
 /* An access along the diagonal has a stride of one element more than a row. */

@@ -272,7 +272,7 @@ static void add_callee(HkInputs *inputs, const HkFunction *callee)
                        !callee->does_io && (!callee->is_library || g_str_has_prefix(callee->name, "MPI_"));
     inputs->has_directives |= is_openmp;
     if (may_compute)
-        hk_list_add_text(inputs->arena, &inputs->unseen, callee->name);
+        hk_list_add_once(inputs->arena, &inputs->computing, callee);
     if (is_harmless)
         hk_list_add_once(inputs->arena, &inputs->harmless, callee);
     if (is_harmless || callee->is_idle)

@@ -435,6 +435,7 @@ HkSection *hk_f_section(HkSlicer *slicer, HkPart *part)
     section = HK_MAKE(slicer->arena, HkSection, part, hk_f_procedure(&slicer->lowering, part)->names,
                       .items = hk_f_table(&slicer->lowering), .aliases = hk_f_table(&slicer->lowering));
     g_hash_table_insert(slicer->sections, part, section);
+    slicer->lowering.names = section->names;
     section->frame = hk_f_new_item(slicer, section, part->name);
     section->procedure = hk_f_new_item(slicer, section, part->name);
     if (part->parent)
