@@ -245,6 +245,8 @@ typedef struct {
     HkList errors;        /* char: "file:line: error: what, and what to do" */
     HkList assumptions;   /* char: what the front end took for granted */
     const char *standard; /* the -std= in which C was read, unless the user's flags gave it; or nullptr */
+    HkList missing;       /* char: C's headers that were not found */
+    const char *mended;   /* if there are any, the file's text without what they leave in doubt */
     GPtrArray *kept;      /* whatever else of the front end's the IR points into; or nullptr */
 } HkUnit;
 

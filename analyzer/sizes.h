@@ -9,6 +9,7 @@ typedef struct {
     const HkValue *size;
     double value;
     bool is_row_length; /* and nothing else */
+    bool is_start;      /* of loops, and of no array */
     bool is_unfitted;   /* a row length that is still to be measured */
 } HkAssumed;
 

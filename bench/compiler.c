@@ -281,6 +281,8 @@ const char *hk_compiler_write(HkCompiler *compiler, const char *name, const char
 {
     const char *path = hk_arena_printf(compiler->arena, "%s/%s", compiler->folder, name);
     g_autoptr(GError) cause = nullptr;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir_with_parents(folder, 0700);
     if (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cause))
         return path;
     hk_fail(error, path, "%s; set TMPDIR to a folder with room", cause->message);

@@ -36,7 +36,7 @@ const char *hk_compiler_flags(const HkCompiler *compiler);
 const char *hk_compiler_folder(const HkCompiler *compiler);
 /* The user's file by its absolute path, for a generated file to include. */
 const char *hk_compiler_source(const HkCompiler *compiler);
-/* Writes a generated file into the folder. Returns its path, or nullptr. */
+/* Writes a generated file into the folder, or below it. Returns its path, or nullptr. */
 const char *hk_compiler_write(HkCompiler *compiler, const char *name, const char *text, GError **error);
 
 /* These return the path of what they made. On failure they return nullptr, and the error holds the compiler's

@@ -24,7 +24,7 @@ bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTabl
     subject->others = others;
     if (!(subject->unit = hk_read_unit(arguments, database, headers, subject->library, path, error)))
         return false;
-    if (subject->unit->errors.count > 0) {
+    if (subject->unit->errors.count > 0 && !subject->unit->mended) {
         g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
         return false;
     }
@@ -42,7 +42,8 @@ void hk_subject_clear(HkSubject *subject)
 static bool computes(HkProgram *program, const HkFunction *function)
 {
     HkList kernels = {}, skipped = {};
-    if (function->why_unread || function->why_uncallable || strcmp(function->name, "main") == 0)
+    if (function->why_unread || function->damage || function->why_uncallable ||
+        strcmp(function->name, "main") == 0)
         return false;
     HkSizes sizes = hk_program_sizes(program, function);
     hk_find_kernels(&sizes, false, &kernels, &skipped);
@@ -73,6 +74,10 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
     }
     if (!lacking && picked.count > 0)
         return picked;
+    if (subject->unit->errors.count > 0) {
+        g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
+        return (HkList){};
+    }
     hk_fail(error, subject->setup.source, "%s; %s%s",
             lacking         ? lacking
             : request->line ? "no function holds that line"
@@ -85,6 +90,10 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
 HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function, const HkOptions *options,
                             const HkWishes *wishes, GError **error)
 {
+    if (function->damage) {
+        g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
+        return nullptr;
+    }
     if (function->why_unread) {
         hk_inputs_fail(&(HkEntry){function}, error, "%s", function->why_unread);
         return nullptr;
@@ -119,7 +128,7 @@ HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int th
 {
     bool uses_openmp = threads > 1 || (inputs->has_directives && !subject->setup.has_own_flags);
     HkHarness **harness = &subject->harnesses[uses_openmp];
-    if (!*harness && !(*harness = hk_harness_new(&subject->setup, uses_openmp, error)))
+    if (!*harness && !(*harness = hk_harness_new(&subject->setup, subject->unit, uses_openmp, error)))
         return nullptr;
     for (char **other = subject->others; other && *other; other++)
         if (!hk_fortran_is_source(*other) || !inputs->entry->callee->is_fortran)

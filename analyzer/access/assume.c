@@ -176,7 +176,9 @@ static double assumed_value(const Role *role, double extent)
     if (role->parts & (STARTS_A_LOOP | STARTS_A_ROW | IS_STEP))
         return 1;
     if (role->parts & ENDS_A_LOOP)
-        return extent;
+        return name && g_regex_match_simple("halo|ghost|stencil", name, G_REGEX_RAW | G_REGEX_CASELESS, 0)
+                   ? 1
+                   : extent;
     return role->parts & IS_ROW_LENGTH && !is_named_like_a_step(role->size) ? MIN(extent, ASSUMED_ROW) : 1;
 }
 
@@ -193,7 +195,9 @@ HkList hk_assume_sizes(const HkSizes *sizes, int dimensions)
                             .value = assumed_value(role, sizes->extent > 0 ? sizes->extent
                                                                            : extents[MIN(dimensions, 5)]),
                             .is_row_length = (role->parts & ~(unsigned)IS_TESTED) == IS_ROW_LENGTH &&
-                                             !is_named_like_a_step(role->size)));
+                                             !is_named_like_a_step(role->size),
+                            .is_start = (role->parts & (STARTS_A_LOOP | STARTS_A_ROW | ENDS_ONE_ALONE |
+                                                        IS_TILE | IS_STEP)) == STARTS_A_LOOP));
     return assumed;
 }
 

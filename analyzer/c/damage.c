@@ -252,6 +252,45 @@ static void list_declarations(HkLowering *lowering, const HkList *faults, CXCurs
     }
 }
 
+/* Conditionals stay, since they must still pair up, and so do macros. */
+static void blank(char *from, const char *to)
+{
+    bool is_kept = false;
+    for (char *c = from; c < to; c++) {
+        const char *next = c + 1 + strspn(c + 1, " \t");
+        if (*c == '\n')
+            is_kept = (is_kept && c[-1] == '\\') ||
+                      (*next == '#' && !g_str_has_prefix(next + 1 + strspn(next + 1, " \t"), "pragma"));
+        else if (!is_kept)
+            *c = ' ';
+    }
+}
+
+/* A function whose signature is sound loses only its body. */
+static const char *mend(HkLowering *lowering, GHashTable *distrusted)
+{
+    CXFile handle;
+    const HkFile *file =
+        hk_c_locate(lowering, libclang.getLocationForOffset(lowering->tu, lowering->main_file, 0), &handle,
+                    nullptr)
+            .file;
+    char *text = (char *)hk_arena_printf(lowering->arena, "%.*s", (int)file->size_bytes, file->text);
+    HK_EACH (const Declaration, declaration, lowering->damage) {
+        const HkToken *first = declaration->tokens.items, *open = first;
+        if (declaration->tokens.count == 0 || first->text != file->text + first->offset)
+            continue;
+        const HkToken *last = first + declaration->tokens.count - 1;
+        while (open < last && !hk_c_token_is(open, "{"))
+            open++;
+        if (is_function(declaration) && open < last &&
+            !g_hash_table_contains(distrusted, hk_c_name(lowering, declaration->cursor)))
+            blank(text + open->offset + 1, text + last->offset);
+        else
+            blank(text + first->offset, text + last->offset + last->length);
+    }
+    return text;
+}
+
 void hk_c_assess_damage(HkLowering *lowering)
 {
     HkList faults = read_faults(lowering), declarations = {};
@@ -261,6 +300,8 @@ void hk_c_assess_damage(HkLowering *lowering)
     HK_EACH (Declaration, declaration, declarations)
         if (declaration->damage && declaration->cursor.kind != CXCursor_MacroDefinition)
             hk_list_add(lowering->arena, &lowering->damage, declaration);
+    lowering->unit->missing = hk_c_missing_headers(lowering);
+    lowering->unit->mended = lowering->unit->missing.count > 0 ? mend(lowering, distrusted) : nullptr;
     list_stray_loops(lowering, &declarations, first_message(&faults));
 }
 

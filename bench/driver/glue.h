@@ -7,7 +7,7 @@
 /* glue_c.c: to be compiled after the user's file. */
 const char *hk_glue_c(HkInputs *inputs);
 /* Plain C for the callees that are to do nothing; nullptr if there are none. */
-const char *hk_glue_idle(const HkInputs *inputs, int idle_calls);
+const char *hk_glue_idle(const HkInputs *inputs);
 /* Every pointer is `char *`, and what is no number is nullptr. */
 const char *hk_glue_c_type(const HkType *type);
 

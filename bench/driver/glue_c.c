@@ -20,10 +20,10 @@ bool hk_glue_reaches(const HkInputs *inputs, const HkInput *root)
            (!inputs->entry->callee->is_fortran && root->var->storage == HK_STORAGE_PARAMETER);
 }
 
-const char *hk_glue_idle(const HkInputs *inputs, int idle_calls)
+const char *hk_glue_idle(const HkInputs *inputs)
 {
     g_autoptr(GString) text = g_string_new(nullptr);
-    for (int i = 1; i <= idle_calls; i++)
+    for (int i = 1; i <= inputs->slice.idle_calls; i++)
         g_string_append_printf(text, "void hk_idle_%d_(void) {}\n", i);
     HK_EACH (const HkFunction, callee, inputs->harmless) {
         bool is_fortran = inputs->entry->callee->is_fortran;

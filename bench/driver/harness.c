@@ -7,6 +7,7 @@
 
 struct HkHarness {
     HkArena *arena;
+    const HkUnit *unit;
     HkCompiler *compiler;
     HkList linked, objects; /* char: further sources, and what has been made of them */
     const char *runtime;    /* the object of probes/driver */
@@ -21,11 +22,11 @@ static const char *const *ended(HkArena *arena, const HkList *list)
     return words;
 }
 
-HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError **error)
+HkHarness *hk_harness_new(const HkCompilerSetup *setup, const HkUnit *unit, bool uses_openmp, GError **error)
 {
     HkArena *arena = hk_arena_new();
     g_autoptr(HkHarness) harness =
-        HK_MAKE(arena, HkHarness, arena, .programs = g_hash_table_new(g_str_hash, g_str_equal));
+        HK_MAKE(arena, HkHarness, arena, unit, .programs = g_hash_table_new(g_str_hash, g_str_equal));
     HkList flags = {};
     for (const char *const *flag = setup->flags; flag && *flag; flag++) {
         uses_openmp &= !strstr(*flag, "openmp");
@@ -105,14 +106,40 @@ static bool add_object(HkHarness *harness, HkList *objects, const char *object)
     return object != nullptr;
 }
 
-static const char *compile_text(HkHarness *harness, const char *name, const char *text, const char *included,
-                                GError **error)
+static const char *compile_text(HkHarness *harness, const char *name, const char *text,
+                                const char *const *flags, GError **error)
 {
     const char *path = hk_compiler_write(harness->compiler, name, text, error);
-    return path ? hk_compiler_compile(
-                      harness->compiler, path, HK_TO_OBJECT,
-                      (const char *[]){"-w", included ? "-include" : nullptr, included, nullptr}, error)
-                : nullptr;
+    return path ? hk_compiler_compile(harness->compiler, path, HK_TO_OBJECT, flags, error) : nullptr;
+}
+
+/* The compiler gets the headers that the analysis had: an empty one for each that is missing, and where there
+ * is no MPI, the stand-in. */
+static bool write_headers(HkHarness *harness, GError **error)
+{
+    HK_EACH (const char, name, harness->unit->missing)
+        if (!strstr(name, "..") &&
+            !hk_compiler_write(harness->compiler, hk_arena_printf(harness->arena, "hk_headers/%s", name), "",
+                               error))
+            return false;
+    return hk_compiler_write(harness->compiler, "hk_headers/mpi.h",
+                             hk_embedded_text("analyzer/c/include/mpi.h"), error);
+}
+
+/* The glue follows the user's file, and so can name what is static. */
+static const char *compile_with_source(HkHarness *harness, const char *glue, GError **error)
+{
+    const char *source = hk_compiler_source(harness->compiler), *mended = harness->unit->mended;
+    g_autofree char *folder = g_path_get_dirname(source), *name = g_path_get_basename(source);
+    source = mended ? hk_compiler_write(harness->compiler,
+                                        hk_arena_printf(harness->arena, "hk_mended/%s", name), mended, error)
+                    : source;
+    return source && write_headers(harness, error)
+               ? compile_text(harness, hk_arena_printf(harness->arena, "hk_glue%s", strrchr(name, '.')), glue,
+                              (const char *[]){"-w", "-include", source, "-idirafter", "hk_headers",
+                                               mended ? "-iquote" : nullptr, folder, nullptr},
+                              error)
+               : nullptr;
 }
 
 /* The loops over a module's point-wise procedure join its file, so that it can be inlined into them. Any
@@ -123,13 +150,13 @@ static const char *compile_slice(HkHarness *harness, const HkInputs *inputs, con
 {
     const HkFunction *callee = inputs->entry->callee;
     bool joins = callee->host && inputs->entry->counters.count > 0;
-    const char *joined = nullptr;
+    const char *joined = nullptr, *quiet[] = {"-w", nullptr};
     HK_EACH (const HkSliceFile, file, inputs->slice.files) {
         bool takes_glue = joins && file->is_own;
         const char *text = takes_glue
                                ? hk_arena_printf(inputs->arena, "%s# 1 \"hk_glue\"\n%s", file->text, glue)
                                : file->text,
-                   *object = compile_text(harness, file->name, text, nullptr, error);
+                   *object = compile_text(harness, file->name, text, quiet, error);
         if (!object)
             return nullptr;
         if (takes_glue)
@@ -138,7 +165,7 @@ static const char *compile_slice(HkHarness *harness, const HkInputs *inputs, con
             hk_list_add(harness->arena, objects, object);
     }
     return joined ? joined
-                  : compile_text(harness, callee->is_fixed_form ? "hk_glue.f" : "hk_glue.f90", glue, nullptr,
+                  : compile_text(harness, callee->is_fixed_form ? "hk_glue.f" : "hk_glue.f90", glue, quiet,
                                  error);
 }
 
@@ -154,14 +181,11 @@ static bool compile_linked(HkHarness *harness, GError **error)
 
 static const char *build(HkHarness *harness, const HkInputs *inputs, const char *text, GError **error)
 {
-    const char *source = hk_compiler_source(harness->compiler),
-               *idle = hk_glue_idle(inputs, inputs->slice.idle_calls);
     HkList objects = {};
-    const char *glue =
-        inputs->entry->callee->is_fortran
-            ? compile_slice(harness, inputs, text, &objects, error)
-            : compile_text(harness, hk_arena_printf(harness->arena, "hk_glue%s", strrchr(source, '.')), text,
-                           source, error);
+    const char *idle = hk_glue_idle(inputs),
+               *glue = inputs->entry->callee->is_fortran
+                           ? compile_slice(harness, inputs, text, &objects, error)
+                           : compile_with_source(harness, text, error);
     if (!glue || !compile_linked(harness, error) ||
         (idle && !add_object(harness, &objects, compile_c(harness, "hk_idle.c", idle, error))))
         return nullptr;

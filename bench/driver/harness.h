@@ -9,7 +9,8 @@
 
 typedef struct HkHarness HkHarness;
 
-HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError **error);
+/* The unit must outlive it. */
+HkHarness *hk_harness_new(const HkCompilerSetup *setup, const HkUnit *unit, bool uses_openmp, GError **error);
 void hk_harness_free(HkHarness *harness);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkHarness, hk_harness_free)
 /* A further file that the kernels call into. A slice already has what it needs of any in Fortran. */

@@ -11,7 +11,7 @@
 /* Sizes that nobody gave start as the model's, and shrink until a call is quick and its data modest. */
 static const double most_iterations[] = {3e7, 3e5}, most_bytes[] = {4e8, 2e5};
 constexpr double SHRINKING = 0.85;
-enum { SMALLEST_SHRUNK = 33, MOST_DIMENSIONS = 5 };
+enum { SMALLEST_SHRUNK = 33, MOST_DIMENSIONS = 5, DEEPEST_HALO = 8 };
 
 bool hk_inputs_fail(const HkEntry *entry, GError **error, const char *format, ...)
 {
@@ -179,12 +179,22 @@ static void fit_extent(HkInputs *inputs, const HkList *assumed)
             size->value = least;
 }
 
+/* Loops start far enough in for a stencil to stay inside its arrays. */
+static void leave_halo(HkInputs *inputs, const HkList *assumed)
+{
+    inputs->sizes.rewriting = hk_values_new_rewriting(&inputs->sizes.flow->values);
+    double depth = inputs->entry->callee->is_fortran ? hk_inputs_underrun(inputs) : 0;
+    HK_EACH (HkAssumed, size, *assumed)
+        size->value += size->is_start && depth <= DEEPEST_HALO ? depth : 0;
+}
+
 static void choose_sizes(HkInputs *inputs, bool is_small)
 {
     HK_EACH (const HkValue, value, inputs->read)
         fix_if_known(inputs, value);
     HkList assumed = assume_sizes(inputs);
     fit_extent(inputs, &assumed);
+    leave_halo(inputs, &assumed);
     do {
         inputs->sizes.rewriting = 0;
         hk_fit_row_lengths(&inputs->sizes, &assumed);
@@ -263,10 +273,11 @@ static void fill_the_rest(HkInputs *inputs)
         bool is_unfilled = input->node.kind == HK_NODE_INT && input->node.fill.kind == HK_FILL_ANY;
         const HkDeclaration *declaration = hk_input_declaration(input);
         if (is_unfilled)
-            input->node.fill = (HkFill){HK_FILL_CONSTANT, input->var && !input->type->is_unsigned &&
-                                                                  input->type->size_bytes >= 4
-                                                              ? inputs->longest_trips + 2
-                                                              : 1};
+            input->node.fill =
+                (HkFill){HK_FILL_CONSTANT, (input->var || (input->field && input->node.instances == 1)) &&
+                                                   !input->type->is_unsigned && input->type->size_bytes >= 4
+                                               ? inputs->longest_trips + 2 * DEEPEST_HALO
+                                               : 1};
         if (declaration && declaration->presence &&
             hk_input_of_variable(inputs, declaration->presence)->node.fill.kind == HK_FILL_ANY)
             hk_input_of_variable(inputs, declaration->presence)->node.fill = (HkFill){HK_FILL_CONSTANT, 1};

@@ -95,6 +95,8 @@ bool hk_input_is_number(const HkInput *input);
 void hk_inputs_measure(HkInputs *inputs, bool only_direct);
 /* The most trips that a loop can make; NAN if that is not known. */
 double hk_inputs_most_trips(HkInputs *inputs, const HkLoop *loop);
+/* How far a subscript falls below its array's lower bound, at most. */
+double hk_inputs_underrun(HkInputs *inputs);
 /* An access that is sure to be made beyond an array of fixed size; or nullptr. */
 const HkReach *hk_inputs_overrun(HkInputs *inputs);
 

@@ -250,6 +250,20 @@ void hk_inputs_measure(HkInputs *inputs, bool only_direct)
     }
 }
 
+double hk_inputs_underrun(HkInputs *inputs)
+{
+    double least = 0;
+    HK_EACH (const HkLoop, loop, inputs->loops)
+        HK_EACH (const HkBlock, block, loop->blocks)
+            HK_EACH (const HkAccess, access, block->accesses)
+                for (const HkSubscript *subscript = access->subscripts; subscript;
+                     subscript = subscript->outer) {
+                    const HkValue *index = hk_sizes_bind(&inputs->sizes, subscript->index, false);
+                    least = hk_value_is_countable(index) ? fmin(least, extreme(inputs, index, -1, 0)) : least;
+                }
+    return -least;
+}
+
 static bool is_guarded(const HkBlock *block)
 {
     for (; block; block = block->loop->entry)

@@ -5,7 +5,7 @@
 
 enum { SPARSE_ROW = 8, MOST_TRIED_VALUES = 8, MOST_SWITCHES = 200, SWITCH_ROUNDS = 2 };
 /* What a level of nesting multiplies a block's weight by, and what is taken off it for input or output, and
- * for a call whose work cannot be counted. */
+ * for a call to what is not in reach. */
 constexpr double NEST_WEIGHT = 100.0;
 constexpr double IO_WEIGHT = 1e4;
 constexpr double UNSEEN_WEIGHT = 1e3;
@@ -173,7 +173,7 @@ static double penalty_of(HkInputs *inputs, const HkBlock *block, HkList *unseen)
     double penalty = block->io ? IO_WEIGHT : 0;
     HK_EACH (const HkFunction, callee, block->unseen) {
         bool may_compute = hk_list_has(&inputs->computing, callee);
-        penalty = may_compute ? UNSEEN_WEIGHT : penalty;
+        penalty = MAX(penalty, may_compute || hk_list_has(&inputs->harmless, callee) ? UNSEEN_WEIGHT : 0);
         if (may_compute && unseen)
             hk_list_add_text(inputs->arena, unseen, callee->name);
     }

@@ -19,10 +19,13 @@ enum {
 #define MPI_IN_PLACE ((void *)1)
 #define MPI_STATUS_IGNORE ((MPI_Status *)0)
 #define MPI_STATUSES_IGNORE ((MPI_Status *)0)
+#ifdef __cplusplus
+extern "C"
+#endif
 double MPI_Wtime(void), MPI_Wtick(void);
 
 #ifdef __cplusplus /* C needs no declarations */
-int MPI_Init(...), MPI_Init_thread(...), MPI_Initialized(...), MPI_Finalize(...), MPI_Abort(...), MPI_Comm_rank(...),
+extern "C" int MPI_Init(...), MPI_Init_thread(...), MPI_Initialized(...), MPI_Finalize(...), MPI_Abort(...), MPI_Comm_rank(...),
     MPI_Comm_size(...), MPI_Comm_dup(...), MPI_Comm_split(...), MPI_Comm_split_type(...), MPI_Comm_free(...),
     MPI_Send(...), MPI_Ssend(...), MPI_Recv(...), MPI_Isend(...), MPI_Irecv(...), MPI_Sendrecv(...), MPI_Probe(...),
     MPI_Get_count(...), MPI_Wait(...), MPI_Waitall(...), MPI_Waitany(...), MPI_Test(...), MPI_Barrier(...),
