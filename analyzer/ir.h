@@ -230,6 +230,7 @@ struct HkFunction {
     bool does_io, never_returns;
     bool is_idle;           /* it stands for a call that a Fortran slice leaves out */
     bool is_tangled;        /* a goto enters a loop, or goes back in a way that forms none */
+    const char *symbol;     /* C++: the linker's name for one that a driver may stand in for; or nullptr */
     const char *why_unread; /* of a template with no instance; `loops` then holds bare positions */
     const char *damage; /* why the body cannot be trusted, or nullptr; `loops` then holds bare positions */
     const char *why_uncallable; /* from a generated program; or nullptr */

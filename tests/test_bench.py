@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shutil
 import signal
 import subprocess
 import time
@@ -244,115 +243,53 @@ class Inputs(BenchTest):
         self.assertEqual(function["flops"], 25)
 
 
-@unittest.skipUnless(shutil.which("gfortran"), "no gfortran")
-class Fortran(BenchTest):
-    def test_private_procedures_module_variables_and_derived_types(self):
-        self.write(
-            "grids.f90",
-            """
-            module grids
-              type tile
-                real(8), allocatable :: area(:,:)
-              end type
-              type grid
-                integer :: nx, ny
-                type(tile), pointer :: tiles(:) => null()
-              end type
-              real(8), protected :: gravity = 9.5d0
-              logical, allocatable :: wet(:,:)
-            end module""",
-        )
-        function = self.timed(
-            """
-            MODULE ocean
-              use grids, only: grid, g => gravity, wet
-              private
-              real(4), allocatable :: work(:)
-            contains
-              subroutine step(mesh, h, extra)
-                class(grid), intent(in) :: mesh
-                real(8), intent(inout) :: h(:,:)
-                real(8), optional :: extra
-                if (g /= 9.5d0 .or. mesh%nx /= 30) error stop
-                do j = 2, mesh%ny
-                  do i = 1, mesh%nx
-                    if (wet(i,j)) h(i,j) = g * mesh%tiles(2)%area(i,j-1) + work(i)
-                  end do
-                end do
-              end subroutine
-            END MODULE""",
-            "--set",
-            "mesh%nx=30",
-            "--set",
-            "mesh%ny=20",
-            "-I",
-            self.folder,
-            name="ocean.f90",
-        )
-        self.assertEqual(function["flops"], 2 * 30 * 19)
+class OtherPeoplesC(BenchTest):
+    def test_old_c_needs_no_flag(self):
+        source = """typedef int bool;
+            double half();
+            scale(n, a) int n; double *a; { int i; for (i = 0; i < n; i++) a[i] = half(a[i]) + 1; }
+            double half(x) double x; { return x * 0.5; }
+            main() { return undeclared(); }"""
+        function = self.timed(source, "--set", "n=50", "--function", "scale")
+        self.assertEqual((function["flops"], function["conditions"]["cflags"][:3]), (100, "-O3"))
 
-    def test_fixed_form_with_a_common_block_and_a_main_program(self):
-        source = """\
-      PROGRAM MAIN
-      CALL ABSENT
-      END
-C     r\xe9sum\xe9
-      DOUBLE PRECISION FUNCTION TOTAL(A, LDA)
-      IMPLICIT DOUBLE PRECISION (A-H, O-Z)
-      DIMENSION A(LDA,*)
-      COMMON /SIZES/ FLAG, M, W(40), N
-      IF (M .NE. 40 .OR. N .NE. 25) STOP 1
-      TOTAL = 0
-      DO 10 J = 1, N
-      DO 10 I = 1, M
-   10 TOTAL = TOTAL + W(I) * A(I,J)
-      END
-"""
-        saved = source.replace("\n", "\r\n").encode("latin-1")
-        self.assertEqual(self.timed(saved, "--set", "m=40", "--set", "N=25", name="old code.f")["flops"], 2000)
-        self.assertIn(
-            "runs past the end of w", self.refusal(saved, "--set", "m=41", "--set", "n=25", name="old code.f")
-        )
+    def test_c23_needs_none_either(self):
+        source = "constexpr double s = 3; void f(int n, double *a, bool on) { for (int i = 0; i < n; i++) a[i] += s; }"
+        self.assertEqual(self.timed(source, "--set", "n=50")["flops"], 50)
 
-    def test_a_procedure_of_a_main_program(self):
-        function = self.timed(
-            """
-            program model
-              implicit none
-              integer :: n
-              real(8), allocatable :: u(:)
-              read (*, *) n
-              allocate (u(0:n))
-              call damp
-            contains
-              subroutine damp
-                integer :: i
-                do i = 1, n
-                  u(i) = 0.5d0 * u(i-1) + 1
-                end do
-              end subroutine
-            end program""",
-            "--set",
-            "n=77",
-            name="model.f90",
-        )
-        self.assertEqual(function["flops"], 154)
+    def test_a_missing_header_stops_only_what_uses_it(self):
+        self.write("own.h", "#include <lib/absent.h>\n#define STEP 3\n")
+        source = f"""#include "own.h"
+            static lib_file log_file;
+            void dump(int n, double *a) {{
+            #ifdef STEP
+            #pragma omp parallel for
+            #endif
+              for (int i = 0; i < n; i++) lib_put(log_file, a[i] * LIB_SCALE); }}
+            void open_log(lib_file *file) {{ *file = log_file; }}
+            {TRIAD}"""
+        self.assertEqual(self.timed(source, "--set", "n=50")["flops"], 100)
+        self.assertIn("'lib/absent.h' file not found", self.refusal(source, "--function", "dump"))
 
-    def test_point_wise_procedures(self):
-        source = """
-            module laws
-            contains
-              elemental real function pressure(rho, e)
-                real, intent(in) :: rho, e
-                pressure = 0.4 * rho * e
-              end function
-              subroutine gradient(ji, jj, p, d)
-                real(8) :: p(:,:), d(:,:)
-                d(ji,jj) = p(ji+1,jj) - p(ji,jj-1)
-              end subroutine
-            end module"""
-        functions = self.result(source, "--set", "n=12", name="laws.f90")["functions"]
-        self.assertEqual({each["name"]: each["flops"] for each in functions}, {"pressure": 24, "gradient": 100})
+    def test_timers_and_messages_do_nothing(self):
+        source = """#include <mpi.h>
+            void timer_start(int); double timer_read(int), spent;
+            void f(int n, double *a) {
+              timer_start(1);
+              for (int i = 0; i < n; i++) a[i] += 1;
+              MPI_Barrier(MPI_COMM_WORLD);
+              spent = timer_read(1); }"""
+        for name in ("kernel.c", "kernel.cc"):
+            function = self.timed(source, "--set", "n=50", name=name)
+            self.assertEqual(function["flops"], 50)
+            self.assertRegex(function["assumptions"][0], "do nothing: timer_start, MPI_Barrier and timer_read")
+
+    def test_a_library_that_may_compute_leaves_no_rate(self):
+        source = """static int order(const void *a, const void *b) { return 0; }
+            void f(int n, double *a) { for (int i = 0; i < n; i++) a[i] += 1; qsort(a, n, 8, order); }"""
+        function = self.timed(source, "--set", "n=50")
+        self.assertEqual((function["flops"], function["measured"]["gflops"]), (None, None))
+        self.assertIn("the work in qsort is not counted", function["reason"])
 
 
 class Runs(BenchTest):

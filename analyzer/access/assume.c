@@ -13,7 +13,8 @@ enum {
     IS_STEP = 16,
     IS_TILE = 32,
     STARTS_A_ROW = 64,
-    IS_TESTED = 128
+    IS_TESTED = 128,
+    IS_HALO = 256
 };
 
 typedef struct {
@@ -121,6 +122,19 @@ static void fit_declarations(Role *role, const HkLoop *counted, const HkLoop *lo
         fit_declarations(role, counted, child);
 }
 
+/* In `do i = first - halo, last + halo` it counts twice, but so does n in `do i = 1, 2 * n`. */
+static void cast_halos(Casting *casting, const HkValue *bound)
+{
+    for (int i = 0; i < hk_poly_term_count(bound); i++) {
+        int64_t coefficient;
+        const HkValue *term = hk_poly_term(bound, i, &coefficient);
+        if (coefficient == 2 && hk_value_name(term) &&
+            g_regex_match_simple("halo|ghost|stencil", hk_value_name(term), G_REGEX_RAW | G_REGEX_CASELESS,
+                                 0))
+            cast(casting, term, IS_HALO);
+    }
+}
+
 static void cast_own(Casting *casting, const HkLoop *loop)
 {
     HK_EACH (const HkValue, bound, loop->bounds) {
@@ -129,6 +143,7 @@ static void cast_own(Casting *casting, const HkLoop *loop)
         casting->positives = 0;
         casting->takes_data = casting->sizes && has_block_bounds(loop);
         cast_within(casting, bound_here, ENDS_A_LOOP, STARTS_A_LOOP, step);
+        cast_halos(casting, bound_here);
         if (casting->positives == 1)
             cast_within(casting, bound_here, loop->stmt->launch & HK_OVER_THREADS ? IS_TILE : ENDS_ONE_ALONE,
                         STARTS_A_LOOP, step);
@@ -166,6 +181,8 @@ static bool is_named_like_a_step(const HkValue *size)
 
 static double assumed_value(const Role *role, double extent)
 {
+    if (role->parts & IS_HALO)
+        return 1;
     if (role->parts & IS_TILE)
         return role->most > 0 ? MIN(role->most, ASSUMED_TILE) : ASSUMED_TILE;
     const char *name = hk_value_name(role->size);
@@ -176,9 +193,7 @@ static double assumed_value(const Role *role, double extent)
     if (role->parts & (STARTS_A_LOOP | STARTS_A_ROW | IS_STEP))
         return 1;
     if (role->parts & ENDS_A_LOOP)
-        return name && g_regex_match_simple("halo|ghost|stencil", name, G_REGEX_RAW | G_REGEX_CASELESS, 0)
-                   ? 1
-                   : extent;
+        return extent;
     return role->parts & IS_ROW_LENGTH && !is_named_like_a_step(role->size) ? MIN(extent, ASSUMED_ROW) : 1;
 }
 

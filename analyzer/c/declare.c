@@ -57,6 +57,9 @@ HkFunction *hk_c_function(HkLowering *lowering, CXCursor declaration)
     function->is_library =
         is_in_system_header(has_body ? definition : libclang.getCanonicalCursor(declaration)) ||
         function->does_io || g_str_has_prefix(name, "omp_");
+    if (is_cxx && !has_body && !function->is_library && declaration.kind == CXCursor_FunctionDecl &&
+        !libclang.isInvalidDeclaration(declaration) && !hk_function_may_compute(function))
+        function->symbol = hk_c_string(lowering, libclang.Cursor_getMangling(declaration));
     hk_c_remember(lowering, declaration, function);
     if (has_body) {
         function->is_reported = !function->is_library;

@@ -29,7 +29,8 @@
     X(getCursorSemanticParent) X(getCursorDisplayName) X(getTypeSpelling) X(getSpecializedCursorTemplate) \
     X(Cursor_getNumTemplateArguments) X(Cursor_getTemplateArgumentKind) X(Cursor_getTemplateArgumentType) \
     X(Cursor_getTemplateArgumentValue) X(Type_getTemplateArgumentAsType) X(Cursor_isDynamicCall) \
-    X(CXXMethod_isStatic) X(CXXMethod_isDefaulted) X(CXXMethod_isConst) X(Cursor_hasAttrs)
+    X(CXXMethod_isStatic) X(CXXMethod_isDefaulted) X(CXXMethod_isConst) X(Cursor_hasAttrs) \
+    X(Cursor_getMangling)
 // clang-format on
 
 typedef struct {

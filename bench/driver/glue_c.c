@@ -26,11 +26,12 @@ const char *hk_glue_idle(const HkInputs *inputs)
     for (int i = 1; i <= inputs->slice.idle_calls; i++)
         g_string_append_printf(text, "void hk_idle_%d_(void) {}\n", i);
     HK_EACH (const HkFunction, callee, inputs->harmless) {
-        bool is_fortran = inputs->entry->callee->is_fortran;
-        const char *type = callee->result ? hk_glue_c_type(callee->result->type) : nullptr;
-        if (!callee->is_idle && !strchr(callee->name, ':'))
+        const char *type = callee->result ? hk_glue_c_type(callee->result->type) : nullptr,
+                   *name = callee->symbol ? callee->symbol : callee->name;
+        if (!callee->is_idle && !strchr(name, ':'))
             g_string_append_printf(text, "__attribute__((weak)) %s %s%s(void) { return 0; }\n",
-                                   type ? type : "double", callee->name, is_fortran ? "_" : "");
+                                   type ? type : "double", name,
+                                   inputs->entry->callee->is_fortran ? "_" : "");
     }
     return text->len ? hk_arena_printf(inputs->arena, "%s", text->str) : nullptr;
 }

@@ -60,7 +60,9 @@ static void read_unguarded(HkSlicer *slicer, HkItem *item, HkSentence *sentence)
         read_block_declaration(slicer, item, text, hk_f_skip_type(text));
     } else if ((rest = after_any(text, (const char *[]){"do", "read", "return", "goto", "rewind", "backspace",
                                                         "endfile", nullptr}))) {
-        rest += strspn(rest, "0123456789");
+        rest += strspn(rest, "0123456789,");
+        if (*text == 'd' && *hk_f_skip_name(rest) == '=')
+            hk_list_add(slicer->arena, &item->section->counters, hk_f_name_at(slicer, rest));
     } else if (open && !hk_f_after(text, "format")) {
         read_associations(slicer, item->section, open);
         hk_f_add_span(slicer, item, open, hk_f_skip_brackets(open));

@@ -144,6 +144,9 @@ static void need_declared(HkSlicer *slicer, HkItem *user, const HkEntity *entity
 static void need_undeclared(HkSlicer *slicer, HkItem *user, const char *name, const HkEntity *entity,
                             bool is_called)
 {
+    HK_EACH (const char, counter, user->section->counters)
+        if (!entity && strcmp(counter, name) == 0)
+            return;
     const char *theirs = entity ? entity->name : name, *module = standard_module_of(theirs);
     if (module)
         hk_list_add(slicer->arena, &user->imports, HK_MAKE(slicer->arena, HkImport, name, theirs, module));

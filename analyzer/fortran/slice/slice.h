@@ -73,6 +73,7 @@ struct HkSection {
     HkItem *procedure;   /* its heading and its actions */
     GHashTable *items;   /* by name; a type by "type NAME" */
     GHashTable *aliases; /* the names of its constructs, each to the item that has the same type */
+    HkList counters;     /* char: those of its DO loops, which no module need declare */
     HkList operators;    /* HkItem: the generics that have no plain name */
     HkList imports;      /* HkImport: of all that is kept */
     bool is_root;
