@@ -67,6 +67,7 @@ struct HkType {
     HkTypeKind kind;
     int64_t size_bytes; /* 0 when only known at run time, or not at all */
     bool is_unsigned, is_union, is_abstract;
+    bool is_letter; /* an integer that is a character in Fortran */
     bool points_to_const;
     const HkType *element;     /* of a pointer, an array or a complex number */
     const HkExpr *extent;      /* of an array; nullptr when not declared */

@@ -5,7 +5,7 @@ import shutil
 import unittest
 
 from common import run
-from test_bench import BenchTest
+from test_bench import BenchTest, inputs_of
 
 if not shutil.which("gfortran"):
     raise unittest.SkipTest("needs gfortran")
@@ -329,3 +329,47 @@ class Slices(BenchTest):
             end module"""
         sizes = self.sliced(source, "--set", "g%iec=20", "--set", "g%jec=20", "--cflags=-fcheck=bounds")
         self.assertEqual(sizes["conditions"]["set"]["halo"], 1)
+
+
+class Switches(BenchTest):
+    def test_a_letter_is_a_switch(self):
+        source = """
+            subroutine step(side, n, a)
+              character side
+              logical same
+              real(8) a(n)
+              if (same(side, 'Left')) then
+                a = a * a + 1
+              else if (side == 'R') then
+                a = a + 1
+              else
+                error stop
+              end if
+            end
+            logical function same(a, b)
+              character*1 a, b
+              same = ichar(a) == ichar(b)
+            end"""
+        function = self.timed(source, "--set", "n=20", name="side.f90")
+        self.assertEqual((function["flops"], inputs_of(function)["side"][1]), (40, "76, which is 'L'"))
+        self.assertEqual(self.timed(source, "--set", "n=20", "--set", "side=82", name="side.f90")["flops"], 20)
+
+    def test_what_is_allocated_is_counted_so(self):
+        source = """
+            module m
+              real(8), allocatable :: w(:)
+            contains
+              subroutine step(n, a)
+                real(8) a(n)
+                if (allocated(w)) then
+                  a = a * w(1:n) + 1
+                else
+                  a = a + 1
+                end if
+              end subroutine
+            end module"""
+        self.assertEqual(self.timed(source, "--set", "n=20", name="m.f90")["flops"], 40)
+
+    def test_a_test_of_strings_leaves_no_rate(self):
+        source = "subroutine step(n, a, how)\ncharacter(8) how\nreal(8) a(n)\nif (how /= 'none') a = a + 1\nend"
+        self.assertIsNone(self.timed(source, "--set", "n=20", name="how.f90")["flops"])

@@ -141,8 +141,15 @@ HkOperand hk_f_call_unseen(HkLowering *lowering, const char *name, HkArguments a
     return emit_call(lowering, stub(lowering, name, false), passed, type);
 }
 
+static bool is_text(const HkType *type)
+{
+    return type->kind == HK_TYPE_OPAQUE || type->is_letter;
+}
+
 static bool is_alike(const HkType *a, const HkType *b)
 {
+    if (is_text(a) || is_text(b))
+        return is_text(a) && is_text(b);
     return a->kind == b->kind && (!hk_type_is_number(a) ||
                                   (a->is_unsigned == b->is_unsigned && (a->kind == HK_TYPE_INT || a == b)));
 }
@@ -166,7 +173,7 @@ static bool accepts(HkLowering *lowering, const HkProcedure *procedure, HkArgume
                          (dummy->type->kind == HK_TYPE_RECORD && dummy->type != given->expr->type &&
                           !((const HkDerived *)given->expr->type)->parent)))
             return false;
-        if (is_exact || dummy->type->kind == HK_TYPE_OPAQUE)
+        if (is_exact || is_text(dummy->type))
             continue;
         bool is_place = hk_expr_is_place(given->expr);
         if ((!has_rank && (dummy->rank == 0 || dummy->is_deferred || !is_place)) ||
@@ -184,6 +191,8 @@ static void pass(HkLowering *lowering, HkList *passed, const HkEntity *dummy, co
         given = hk_f_stored(lowering, &given);
     const HkExpr *expr =
         dummy->type->kind == HK_TYPE_OPAQUE ? hk_f_unknown(lowering, dummy->var->type).expr : given.expr;
+    if (dummy->type->is_letter && !(expr = hk_f_as_letter(lowering, expr, true))->type->is_letter)
+        expr = hk_f_unknown(lowering, &hk_type_bool).expr;
     if (argument && dummy->is_indirect && dummy->type->kind != HK_TYPE_OPAQUE) {
         given.expr = hk_expr_is_place(expr) ? expr : hk_f_saved(lowering, expr);
         expr = dummy->rank > 0 ? hk_f_first_address(lowering, &given)

@@ -116,6 +116,8 @@ static const HkExpr *apply(HkLowering *lowering, const struct Operator *how, con
     HkOp op = how ? how->op : HK_OP_POW;
     if (how && how->is_logical)
         a = a ? hk_f_truth(lowering, a) : nullptr, b = hk_f_truth(lowering, b);
+    if (a && (a->type->is_letter || b->type->is_letter))
+        a = hk_f_as_letter(lowering, a, false), b = hk_f_as_letter(lowering, b, false);
     if (!how || !hk_type_is_number(b->type) || (a && !hk_type_is_number(a->type)))
         return hk_op_info(op)->work == HK_WORK_COMPARE
                    ? hk_f_unknown(lowering, &hk_type_bool).expr
@@ -262,6 +264,7 @@ HkOperand hk_f_operand(HkLowering *lowering, const HkSyntax *node)
     case HK_F_ARRAY:
         return constructor(lowering, node);
     case HK_F_STRING:
+        return hk_f_string(lowering, node);
     case HK_F_NULL:
     case HK_F_STAR:
         return hk_f_unknown(lowering, &hk_type_opaque);

@@ -120,6 +120,15 @@ HkOperand hk_f_inquiry(HkLowering *lowering, const char *name, HkArguments argum
         return hk_f_scalar(select_kind(lowering, name, arguments));
     if (first && first->entity && first->entity->presence && strcmp(name, "present") == 0)
         return hk_f_scalar(hk_expr_var(lowering->arena, lowering->at, first->entity->presence));
+    if (first && hk_is_one_of(name, "ichar iachar") &&
+        hk_f_as_letter(lowering, first->expr, false)->type->is_letter)
+        return hk_f_scalar(hk_f_int_op(lowering, HK_OP_ADD, hk_f_as_letter(lowering, first->expr, false),
+                                       hk_f_int(lowering, 0)));
+    if (lowering->slicer && arguments.count == 1 && first->entity && first->entity->declared &&
+        first->entity->is_indirect && first->entity->type->kind != HK_TYPE_OPAQUE &&
+        hk_is_one_of(name, "allocated associated"))
+        return hk_f_scalar(
+            hk_expr_truth(lowering->arena, hk_f_storage(lowering, first->entity, first->record)));
     return hk_f_unknown(lowering, hk_is_one_of(name, logicals)  ? &hk_type_bool
                                   : hk_is_one_of(name, strings) ? &hk_type_opaque
                                                                 : &hk_type_index);

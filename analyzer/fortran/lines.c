@@ -103,7 +103,7 @@ static void finish(Reader *reader)
         return;
     HkPosition at = {statement.file, statement.lines[0]};
     g_autofree char *included =
-        strcmp(statement.text, "include''") == 0 ? g_strdup(reader->quoted->str) : nullptr;
+        hk_f_after(statement.text, "include'") ? g_strdup(reader->quoted->str) : nullptr;
     if (reader->directives->len > 0)
         statement.directives =
             hk_arena_printf(reader->source->arena, "%s", g_strchomp(reader->directives->str));
@@ -143,15 +143,21 @@ static bool ends_line(const char *rest, bool may_have_comment)
     return !*rest || (may_have_comment && *rest == '!');
 }
 
-/* Two strings that touch are one with a quote in it. */
-static void open_string(Reader *reader, char quote, HkPosition at)
+/* Two strings that touch are one with a quote in it. All that is kept of one is the code of its first
+ * character, which is negative if there are more. */
+static void open_string(Reader *reader, const char *start, HkPosition at)
 {
-    reader->quote = quote;
+    reader->quote = *start;
     g_string_truncate(reader->quoted, 0);
     const char *end = reader->text->str + reader->text->len;
     reader->is_bits = reader->text->len > 1 && strchr("bozx", end[-1]) && strchr("(,=/[", end[-2]);
-    if (!reader->is_bits && !g_str_has_suffix(reader->text->str, "'"))
-        put(reader, '\'', at), put(reader, '\'', at);
+    if (reader->is_bits || g_str_has_suffix(reader->text->str, "'"))
+        return;
+    char kept[8];
+    g_snprintf(kept, sizeof kept, "'%d'",
+               g_ascii_isalnum(start[1]) ? (start[2] == *start ? 1 : -1) * start[1] : 0);
+    for (const char *c = kept; *c; c++)
+        put(reader, *c, at);
 }
 
 static void close_string(Reader *reader, HkPosition at)
@@ -190,7 +196,7 @@ static void read_code(Reader *reader, const char *code, HkPosition at)
         else if (reader->quote)
             g_string_append_c(reader->quoted, *c);
         else if (*c == '\'' || *c == '"')
-            open_string(reader, *c, at);
+            open_string(reader, c, at);
         else if (*c == ';')
             finish(reader);
         else if (reader->text->len == 0 && g_ascii_isdigit(*c))

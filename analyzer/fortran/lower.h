@@ -170,6 +170,13 @@ const HkType *hk_f_type_of_kind(HkLowering *lowering, HkTypeKind class, const Hk
 HkDerived *hk_f_derived(HkLowering *lowering, const char *name);
 void hk_f_add_component(HkLowering *lowering, HkDerived *derived, HkEntity *component);
 
+/* letters.c */
+extern const HkType hk_f_letter;
+bool hk_f_is_letter(HkLowering *lowering, const HkEntity *object);
+HkOperand hk_f_string(HkLowering *lowering, const HkSyntax *node);
+/* The code of a literal, which must have one character unless it may be cut. Anything else stays as it is. */
+const HkExpr *hk_f_as_letter(HkLowering *lowering, const HkExpr *text, bool may_be_cut);
+
 /* objects.c */
 HkEntity *hk_f_resolve(HkLowering *lowering, HkEntity *entity);
 /* Reads an object's type and shape from its declaration. */

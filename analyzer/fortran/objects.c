@@ -91,7 +91,7 @@ void hk_f_describe(HkLowering *lowering, HkEntity *object)
     const HkDeclared *declared = object->declared;
     HkList *out = lowering->out, stmts = {};
     lowering->out = &stmts;
-    object->type = declared_type(lowering, declared);
+    object->type = hk_f_is_letter(lowering, object) ? &hk_f_letter : declared_type(lowering, declared);
     if (declared->shape)
         read_shape(lowering, object, declared->shape);
     lowering->out = out;

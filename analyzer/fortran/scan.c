@@ -1,4 +1,4 @@
-/* Finding one's way in a statement that has no blanks and whose strings are empty. */
+/* Finding one's way in a statement that has no blanks and whose strings hold only a number. */
 #include "analyzer/fortran/text.h"
 
 #include <string.h>

@@ -106,7 +106,8 @@ static void lower_select(HkLowering *lowering, const HkSyntax *node)
     const HkSyntax *selector = hk_f_part(node, HK_F_BRACKETS);
     bool is_by_value = selector->parts->kind != HK_F_POINT;
     const HkExpr *value = is_by_value ? hk_f_operand(lowering, selector).expr : nullptr;
-    value = value && value->type->kind == HK_TYPE_INT ? hk_f_saved(lowering, value) : nullptr;
+    value = value && value->type->kind == HK_TYPE_INT && !value->type->is_letter ? hk_f_saved(lowering, value)
+                                                                                 : nullptr;
     HkNamespace *names = hk_f_enter(lowering, nullptr);
     bind_associations(lowering, selector);
     HkList chain = {}, *out = lowering->out;

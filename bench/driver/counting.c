@@ -138,6 +138,8 @@ static void print_value(Printer *printer, const HkExpr *expr)
         print(printer, "(%s)(", type ? type : "char *");
         if (expr->kind == HK_EXPR_OP)
             print_operation(printer, expr);
+        else if (expr->kind == HK_EXPR_UNKNOWN && expr->type == &hk_type_bool)
+            print(printer, "_Exit(1), 0"); /* such as a test of strings, whose way cannot be counted */
         else if (expr->kind == HK_EXPR_REAL)
             print(printer, "%s",
                   isfinite(expr->real) ? g_ascii_dtostr(number, sizeof number, expr->real)

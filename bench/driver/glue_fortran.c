@@ -30,6 +30,8 @@ G_GNUC_PRINTF(3, 4) static void emit(const Glue *glue, GString *text, const char
 
 static const char *type_text(Glue *glue, const HkType *type, bool is_dummy)
 {
+    if (type->is_letter)
+        return "character";
     if (type->kind == HK_TYPE_OPAQUE)
         return is_dummy ? "character(len=*)"
                         : hk_arena_printf(glue->arena, "character(len=%d)", (int)MAX(type->size_bytes, 1));

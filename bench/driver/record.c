@@ -46,6 +46,8 @@ static const char *values_of(const json_t *record, const HkInputs *inputs, const
     if (!hk_glue_reaches(inputs, root))
         return "as initialised";
     int scheme = MIN((int)hk_json_number_at(record, "scheme"), (int)G_N_ELEMENTS(schemes) - 1);
+    if (input->type->is_letter && fill->low > ' ' && fill->low <= '~')
+        return hk_arena_printf(arena, "%.0f, which is '%c'", fill->low, (char)fill->low);
     if (fill->kind == HK_FILL_ANY)
         return schemes[scheme == 2 && !fill->diagonal ? 1 : scheme];
     return fill->kind == HK_FILL_CONSTANT ? hk_arena_printf(arena, "%.15g", fill->low)

@@ -85,6 +85,29 @@ void hk_f_read_action(HkSlicer *slicer, HkSection *section, HkSentence *sentence
          (open = after_any(sentence->call, (const char *[]){"if(", "where(", "forall(", nullptr}));)
         hk_f_add_span(slicer, sentence->guard, open - 1, sentence->call = hk_f_skip_brackets(open - 1));
     read_unguarded(slicer, item, sentence);
-    if (!sentence->callee)
-        hk_list_add(slicer->arena, &section->procedure->needs, item);
+}
+
+/* An IF block that holds only what may be idle, as one that handles an error does, may be idle as a whole. */
+static void join_block(HkSlicer *slicer, const HkList *sentences, int end)
+{
+    int start = end - 1;
+    while (start > 0 && ((const HkSentence *)sentences->items[start])->callee &&
+           *((const HkSentence *)sentences->items[start])->callee)
+        start--;
+    HkSentence *test = sentences->items[start];
+    if (g_strcmp0(test->call, "then") != 0 || !hk_f_after(test->statement->text, "if("))
+        return;
+    test->callee = "";
+    for (int i = start + 1; i < end; i++)
+        hk_list_add(slicer->arena, &((HkSentence *)sentences->items[i])->guard->needs, test->guard);
+}
+
+void hk_f_join_actions(HkSlicer *slicer, HkSection *section)
+{
+    HK_EACH (const HkSentence, sentence, section->sentences)
+        if (sentence_index > 0 && g_strcmp0(sentence->call, "endif") == 0)
+            join_block(slicer, &section->sentences, sentence_index);
+    HK_EACH (const HkSentence, sentence, section->sentences)
+        if (sentence->kind == HK_SENTENCE_ACTION && !sentence->callee)
+            hk_list_add(slicer->arena, &section->procedure->needs, sentence->items.items[0]);
 }

@@ -447,5 +447,6 @@ HkSection *hk_f_section(HkSlicer *slicer, HkPart *part)
     else
         HK_EACH (const HkStatement, statement, spelt->spelt)
             read_sentence(&sorter, spelt, statement);
+    hk_f_join_actions(slicer, section);
     return section;
 }

@@ -60,7 +60,7 @@ typedef struct {
     HkList items, entries; /* HkItem; and in a list an HkSpan for each */
     HkItem *directives;    /* those before it, kept with a procedure or with what they name; or nullptr */
     /* Of an action that may be idle: */
-    const char *callee, *call; /* the second is where the call starts */
+    const char *callee, *call; /* the first is empty for an IF block; the second is where the call starts */
     HkItem *guard;             /* the IF before it, which may be empty */
 } HkSentence;
 
@@ -103,6 +103,8 @@ HkList hk_f_split(HkSlicer *slicer, const char *from, const char *to);
 
 /* actions.c: fills in a sentence that is no declaration. */
 void hk_f_read_action(HkSlicer *slicer, HkSection *section, HkSentence *sentence);
+/* Once all are read: makes the procedure need those that may not be idle. */
+void hk_f_join_actions(HkSlicer *slicer, HkSection *section);
 
 /* mentions.c */
 /* Adds what its spans mention to its needs, once. */

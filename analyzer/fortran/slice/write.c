@@ -140,8 +140,8 @@ static void write_idle(Writer *writer, const HkSection *section, const HkSentenc
     hk_f_cards_begin(&writer->cards, statement, statement->label);
     if (sentence->guard->is_wanted)
         hk_f_cards_copy(&writer->cards, statement, statement->text, sentence->call);
-    if (is_pure(writer, section->part)) {
-        hk_f_cards_print(&writer->cards, "continue");
+    if (!*sentence->callee || is_pure(writer, section->part)) {
+        hk_f_cards_print(&writer->cards, "%s", *sentence->callee ? "continue" : "if (.false.) then");
         return;
     }
     hk_f_cards_print(&writer->cards, "call hk_idle_%d(", ++writer->slice.idle_calls);
