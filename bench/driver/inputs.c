@@ -188,6 +188,36 @@ static void leave_halo(HkInputs *inputs, const HkList *assumed)
         size->value += size->is_start && depth <= DEEPEST_HALO ? depth : 0;
 }
 
+static void apply_sizes(HkInputs *inputs, const HkList *assumed)
+{
+    inputs->sizes.rewriting = 0;
+    hk_fit_row_lengths(&inputs->sizes, assumed);
+    inputs->sizes.rewriting = hk_values_new_rewriting(&inputs->sizes.flow->values);
+    HK_EACH (const HkAssumed, size, *assumed)
+        fix_size(inputs, size->size, size->value);
+    hk_inputs_measure(inputs, true);
+}
+
+/* Each size shrinks for as long as that brings accesses back towards the arrays that they overrun. */
+static void fit_fixed_arrays(HkInputs *inputs, const HkList *assumed)
+{
+    double beyond, less;
+    hk_inputs_overrun(inputs, &beyond);
+    HK_EACH (HkAssumed, size, *assumed)
+        while (beyond > 0 && size->value > 1 && !size->is_row_length && !size->is_start) {
+            double before = size->value;
+            size->value = floor(before * SHRINKING);
+            apply_sizes(inputs, assumed);
+            hk_inputs_overrun(inputs, &less);
+            if (less >= beyond) {
+                size->value = before;
+                apply_sizes(inputs, assumed);
+                break;
+            }
+            beyond = less;
+        }
+}
+
 static void choose_sizes(HkInputs *inputs, bool is_small)
 {
     HK_EACH (const HkValue, value, inputs->read)
@@ -195,15 +225,11 @@ static void choose_sizes(HkInputs *inputs, bool is_small)
     HkList assumed = assume_sizes(inputs);
     fit_extent(inputs, &assumed);
     leave_halo(inputs, &assumed);
-    do {
-        inputs->sizes.rewriting = 0;
-        hk_fit_row_lengths(&inputs->sizes, &assumed);
-        inputs->sizes.rewriting = hk_values_new_rewriting(&inputs->sizes.flow->values);
-        HK_EACH (const HkAssumed, size, assumed)
-            fix_size(inputs, size->size, size->value);
-        hk_inputs_measure(inputs, true);
-    } while ((inputs->iterations > most_iterations[is_small] || inputs->bytes > most_bytes[is_small]) &&
-             shrink(&assumed));
+    do
+        apply_sizes(inputs, &assumed);
+    while ((inputs->iterations > most_iterations[is_small] || inputs->bytes > most_bytes[is_small]) &&
+           shrink(&assumed));
+    fit_fixed_arrays(inputs, &assumed);
     HK_EACH (const HkAssumed, size, assumed)
         if (hk_value_name(size->size) &&
             !(size->is_row_length && g_str_has_prefix(hk_value_name(size->size), "size(")))
@@ -299,7 +325,7 @@ static bool check_sizes(HkInputs *inputs, GError **error)
             return hk_inputs_fail(inputs->entry, error, "%s cannot hold %.0f; set it lower", input->name,
                                   value);
     }
-    const HkReach *overrun = hk_inputs_overrun(inputs);
+    const HkReach *overrun = hk_inputs_overrun(inputs, &(double){});
     return !overrun || hk_inputs_fail(inputs->entry, error,
                                       "at these sizes line %d runs past the end of %s; set them lower",
                                       overrun->access->source->at.line, overrun->holder->name);

@@ -97,8 +97,9 @@ void hk_inputs_measure(HkInputs *inputs, bool only_direct);
 double hk_inputs_most_trips(HkInputs *inputs, const HkLoop *loop);
 /* How far a subscript falls below its array's lower bound, at most. */
 double hk_inputs_underrun(HkInputs *inputs);
-/* An access that is sure to be made beyond an array of fixed size; or nullptr. */
-const HkReach *hk_inputs_overrun(HkInputs *inputs);
+/* An access that is sure to be made beyond an array of fixed size; or nullptr. `bytes` is how far
+ * all such accesses go beyond. */
+const HkReach *hk_inputs_overrun(HkInputs *inputs, double *bytes);
 
 /* roles.c: what integers must hold, from where they are used. */
 void hk_roles_find_offsets(HkInputs *inputs);

@@ -273,8 +273,10 @@ static bool is_guarded(const HkBlock *block)
     return false;
 }
 
-const HkReach *hk_inputs_overrun(HkInputs *inputs)
+const HkReach *hk_inputs_overrun(HkInputs *inputs, double *bytes)
 {
+    const HkReach *first = nullptr;
+    *bytes = 0;
     HK_EACH (const HkReach, reach, inputs->reaches) {
         const HkPlanNode *array = &reach->holder->node;
         const HkInput *element = hk_input_element(reach->holder);
@@ -282,10 +284,12 @@ const HkReach *hk_inputs_overrun(HkInputs *inputs)
         bool is_fixed =
             array->kind == HK_NODE_ARRAY || (declaration && declaration->is_deferred &&
                                              (declaration->is_allocatable || declaration->is_pointer));
-        if (is_fixed && element && !is_guarded(reach->access->block) &&
-            bytes_reached(inputs, reach, true).high >
-                (double)(array->first + array->count) * (double)element->node.size_bytes)
-            return reach;
+        if (!is_fixed || !element || is_guarded(reach->access->block))
+            continue;
+        double beyond = bytes_reached(inputs, reach, true).high -
+                        (double)(array->first + array->count) * (double)element->node.size_bytes;
+        first = !first && beyond > 0 ? reach : first;
+        *bytes += fmax(beyond, 0);
     }
-    return nullptr;
+    return first;
 }
