@@ -5,18 +5,27 @@
 
 #include <string.h>
 
+/* A slice holds only the lines that were read, so those for OpenMP are read wherever that may be turned on.
+ */
+static const char *const *fortran_flags(const HkArguments *arguments, GHashTable *database, const char *path)
+{
+    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, database, path);
+    if (arguments->request.run.threads > 1 || !arguments->has_own_cflags)
+        g_ptr_array_insert(flags, (int)flags->len - 1, "-fopenmp");
+    return hk_arena_copy(arguments->arena, (void *)flags->pdata, flags->len * sizeof *flags->pdata);
+}
+
 static void add_fortran(const HkSubject *subject, const HkArguments *arguments, GHashTable *database,
                         const char *path)
 {
-    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, database, path);
     if (hk_fortran_is_source(path))
-        hk_fortran_add(subject->library, path, (const char *const *)flags->pdata);
+        hk_fortran_add(subject->library, path, fortran_flags(arguments, database, path));
 }
 
 bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTable *database,
                      const HkHeaders *headers, const char *path, char **others, GError **error)
 {
-    *subject = (HkSubject){hk_fortran_library_new((const char *const *)arguments->flags->pdata, headers)};
+    *subject = (HkSubject){hk_fortran_library_new(fortran_flags(arguments, nullptr, path), headers)};
     hk_fortran_follow_all(subject->library);
     add_fortran(subject, arguments, database, path);
     for (char **other = others; other && *other; other++)

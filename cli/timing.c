@@ -226,7 +226,11 @@ static Trial new_trial(const HkTiming *timing, HkInputs *inputs)
         hk_list_add(trial.arena, &trial.assumptions, inputs->entry->assumption);
     if (inputs->idle.count > 0)
         hk_list_add(trial.arena, &trial.assumptions,
-                    hk_arena_printf(trial.arena, "calls that need what is not in reach do nothing: %s",
+                    hk_arena_printf(trial.arena, "%s, these calls do nothing: %s",
+                                    !inputs->entry->callee->is_fortran && timing->subject->others &&
+                                            *timing->subject->others
+                                        ? "unless a further file defines them"
+                                        : "for want of what is not in reach",
                                     hk_list_join(trial.arena, &inputs->idle, "and", 8)));
     trial.plan = first_plan(&trial);
     return trial;

@@ -290,14 +290,15 @@ class Slices(BenchTest):
     def test_the_text_keeps_its_strings_its_directives_and_its_lines(self):
         source = f"""
             subroutine step(n, a)
-              use omp_lib
+              !$ use omp_lib
+              !$ integer :: spare
               real(8) :: a(n); character(200) :: s
               s = 'It''s a ! &
                 &{"long " * 20}&
                 &{"text " * 10};'
               if (len_trim(s) /= 160 .or. s(1:4) /= "It's" .or. iand(z'ff', 17) /= 17) error stop
               !$omp parallel do &
-              !$omp private(i)
+              !$omp private(i, spare)
               rows: do i = 1, n
                 if (omp_get_level() /= 1) error stop
                 a(i) = a(i) + 1.e0_8
@@ -306,7 +307,7 @@ class Slices(BenchTest):
             end"""
         function = self.sliced(source.replace("WRONG", ""), "--set", "n=9")
         self.assertIn("-fopenmp", function["conditions"]["cflags"])
-        self.assertIn("kernel.f90:15:", self.refusal(source.replace("WRONG", "a = s"), name="kernel.f90"))
+        self.assertIn("kernel.f90:16:", self.refusal(source.replace("WRONG", "a = s"), name="kernel.f90"))
 
     def test_a_stencil_starts_inside_its_own_arrays(self):
         source = """

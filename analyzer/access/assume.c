@@ -122,15 +122,19 @@ static void fit_declarations(Role *role, const HkLoop *counted, const HkLoop *lo
         fit_declarations(role, counted, child);
 }
 
-/* In `do i = first - halo, last + halo` it counts twice, but so does n in `do i = 1, 2 * n`. */
-static void cast_halos(Casting *casting, const HkValue *bound)
+static bool is_named_like_a_halo(const HkValue *size)
 {
-    for (int i = 0; i < hk_poly_term_count(bound); i++) {
+    return hk_value_name(size) &&
+           g_regex_match_simple("halo|ghost|stencil", hk_value_name(size), G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* In `do i = first - halo, last + halo` it counts twice, but so does n in `do i = 1, 2 * n`. */
+static void cast_halos(Casting *casting, const HkValue *length)
+{
+    for (int i = 0; i < hk_poly_term_count(length); i++) {
         int64_t coefficient;
-        const HkValue *term = hk_poly_term(bound, i, &coefficient);
-        if (coefficient == 2 && hk_value_name(term) &&
-            g_regex_match_simple("halo|ghost|stencil", hk_value_name(term), G_REGEX_RAW | G_REGEX_CASELESS,
-                                 0))
+        const HkValue *term = hk_poly_term(length, i, &coefficient);
+        if (coefficient == 2 && is_named_like_a_halo(term))
             cast(casting, term, IS_HALO);
     }
 }
@@ -204,6 +208,9 @@ HkList hk_assume_sizes(const HkSizes *sizes, int dimensions)
     Casting casting = {.sizes = sizes, .arena = sizes->flow->arena, .by_size = by_size};
     cast_all(&casting, sizes->flow->body);
     HkList assumed = {};
+    HK_EACH (Role, role, casting.roles)
+        if (role->parts & IS_ROW_LENGTH && !(role->parts & ENDS_A_LOOP) && is_named_like_a_halo(role->size))
+            role->parts = STARTS_A_LOOP; /* it too keeps the loops away from the ends of the rows */
     HK_EACH (const Role, role, casting.roles)
         hk_list_add(casting.arena, &assumed,
                     HK_MAKE(casting.arena, HkAssumed, .size = role->size,
