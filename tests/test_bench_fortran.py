@@ -318,10 +318,12 @@ class Slices(BenchTest):
             contains
               subroutine step(g, h, halo)
                 type(grid) :: g
-                integer :: halo
+                integer, optional :: halo
                 real :: h(g%isd:g%ied, g%jsd:g%jed), flux(g%isd:g%ied, g%jsd:g%jed)
-                do j = g%jsc - halo - 1, g%jec + halo
-                  do i = g%isc - halo, g%iec + halo
+                k = 0
+                if (present(halo)) k = max(0, halo)
+                do j = g%jsc - k - 1, g%jec + k
+                  do i = g%isc - k, g%iec + k
                     flux(i,j) = h(i,j) - h(i-1,j)
                   end do
                 end do
@@ -374,3 +376,20 @@ class Switches(BenchTest):
     def test_a_test_of_strings_leaves_no_rate(self):
         source = "subroutine step(n, a, how)\ncharacter(8) how\nreal(8) a(n)\nif (how /= 'none') a = a + 1\nend"
         self.assertIsNone(self.timed(source, "--set", "n=20", name="how.f90")["flops"])
+
+    def test_a_list_of_warnings_stays_empty(self):
+        source = """
+            module m
+              integer :: count = 0
+              character(80), allocatable :: warnings(:)
+            contains
+              subroutine step(n, a)
+                real(8) a(n)
+                do i = 1, count
+                  print *, warnings(i)
+                end do
+                a = a + 1
+              end subroutine
+            end module"""
+        function = self.timed(source, "--set", "n=20", name="m.f90")
+        self.assertEqual((function["flops"], function["conditions"]["set"]["count"]), (20, 0))

@@ -128,15 +128,14 @@ static bool is_named_like_a_halo(const HkValue *size)
            g_regex_match_simple("halo|ghost|stencil", hk_value_name(size), G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
-/* In `do i = first - halo, last + halo` it counts twice, but so does n in `do i = 1, 2 * n`. */
-static void cast_halos(Casting *casting, const HkValue *length)
+/* As in `do i = first - halo, last + halo`. One that is a loop's whole length is no halo of it. */
+static void cast_halos(Casting *casting, const HkValue *length, bool is_whole)
 {
-    for (int i = 0; i < hk_poly_term_count(length); i++) {
-        int64_t coefficient;
-        const HkValue *term = hk_poly_term(length, i, &coefficient);
-        if (coefficient == 2 && is_named_like_a_halo(term))
-            cast(casting, term, IS_HALO);
-    }
+    if (!is_whole && !hk_value_is_formula(length) && is_named_like_a_halo(length))
+        cast(casting, length, IS_HALO);
+    is_whole &= length->arg_count == 1 && length->coefficients && length->coefficients[0] == 1;
+    for (int i = 0; hk_value_is_formula(length) && length->from & HK_FROM_SIZE && i < length->arg_count; i++)
+        cast_halos(casting, length->args[i], is_whole);
 }
 
 static void cast_own(Casting *casting, const HkLoop *loop)
@@ -147,7 +146,7 @@ static void cast_own(Casting *casting, const HkLoop *loop)
         casting->positives = 0;
         casting->takes_data = casting->sizes && has_block_bounds(loop);
         cast_within(casting, bound_here, ENDS_A_LOOP, STARTS_A_LOOP, step);
-        cast_halos(casting, bound_here);
+        cast_halos(casting, bound_here, true);
         if (casting->positives == 1)
             cast_within(casting, bound_here, loop->stmt->launch & HK_OVER_THREADS ? IS_TILE : ENDS_ONE_ALONE,
                         STARTS_A_LOOP, step);

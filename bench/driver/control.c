@@ -32,6 +32,14 @@ bool hk_inputs_need_counting(const HkInputs *inputs)
     return false;
 }
 
+bool hk_loop_only_prints(const HkLoop *loop)
+{
+    bool prints = false, computes = loop->children.count > 0;
+    HK_EACH (const HkBlock, block, loop->blocks)
+        prints |= block->io != nullptr, computes |= block->computed.count > 0;
+    return prints && !computes;
+}
+
 static void push(GPtrArray *stack, GHashTable *seen, const HkValue *value)
 {
     if (value && g_hash_table_add(seen, (void *)value))

@@ -136,6 +136,22 @@ static bool check_settings(HkInputs *inputs, GError **error)
     return true;
 }
 
+/* Such as the length of a list of warnings, which is better left as the program starts it. */
+static bool counts_only_output(HkInputs *inputs, const HkInput *input, const HkValue *size)
+{
+    const HkExpr *initial = input->var ? input->var->initial : nullptr;
+    if (!initial || initial->kind != HK_EXPR_INT || initial->integer != 0)
+        return false;
+    bool is_met = false;
+    HK_EACH (const HkLoop, loop, inputs->loops) {
+        HkList sizes = hk_nest_sizes(&inputs->sizes, loop);
+        if (hk_list_has(&sizes, size) && !hk_loop_only_prints(loop))
+            return false;
+        is_met |= hk_list_has(&sizes, size);
+    }
+    return is_met;
+}
+
 static HkList assume_sizes(HkInputs *inputs)
 {
     int dimensions = 1;
@@ -147,6 +163,7 @@ static HkList assume_sizes(HkInputs *inputs)
         const HkInput *input = hk_input_read_by(inputs, size->size, nullptr);
         if (!input || input->role == HK_ROLE_OFFSETS || input->role == HK_ROLE_WISHED)
             continue;
+        size->value = counts_only_output(inputs, input, size->size) ? 0 : size->value;
         hk_list_add(inputs->arena, &assumed, size);
         g_hash_table_insert(inputs->sizes.assumed, (void *)size->size, size);
     }

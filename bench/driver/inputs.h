@@ -113,6 +113,7 @@ void hk_roles_find_diagonals(HkInputs *inputs);
 bool hk_branch_needs_counting(const HkInputs *inputs, const HkBlock *block);
 bool hk_loop_needs_counting(const HkInputs *inputs, const HkLoop *loop);
 bool hk_inputs_need_counting(const HkInputs *inputs);
+bool hk_loop_only_prints(const HkLoop *loop);
 /* Whether what one call writes can change the way that the next one takes. */
 bool hk_inputs_steer_next_call(HkInputs *inputs);
 /* A variable that steers a loop, and that only a call which does nothing would have set; or nullptr. */

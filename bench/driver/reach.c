@@ -181,7 +181,7 @@ static void count_iterations(HkInputs *inputs)
         bool is_known =
             loop->trips && hk_value_is_countable(hk_sizes_bind(&inputs->sizes, loop->trips, false));
         double trips = is_known ? most_trips(inputs, loop, 0) : NAN;
-        inputs->has_idle_loops |= trips == 0;
+        inputs->has_idle_loops |= trips == 0 && !hk_loop_only_prints(loop);
         inputs->longest_trips = fmax(inputs->longest_trips, trips);
         outer[loop->depth] = outer[loop->depth - 1] * (isnan(trips) ? TYPICAL_DATA_TRIPS : trips);
         inputs->iterations += loop->children.count ? 0 : outer[loop->depth];
