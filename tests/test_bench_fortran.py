@@ -244,7 +244,7 @@ class Slices(BenchTest):
 
     def test_timers_messages_and_output_do_nothing(self):
         source = self.calling(
-            "call timer_start(handle, label='sum')",
+            "integer(count_kind) :: repeats; repeats = 1; call timer_start(handle, repeats, label='sum')",
             """call mpi_allreduce(total, a, 1, mpi_real8, mpi_sum, world, last)
                if (last /= mpi_success) then
                  write (log_unit, *) 'failed'
@@ -282,6 +282,7 @@ class Slices(BenchTest):
     def test_what_bears_on_the_loops_is_refused(self):
         for before, message in (
             ("a(1) = gravity", "it needs gravity, whose declaration is not in reach"),
+            ("integer(ik) :: k(9); k = 1", "it needs ik"),
             ("real(wp) :: x; x = 1", "it needs wp"),
             ("call get_bounds(last); a(1:last) = 2 * a(1:last)", "its loops depend on last"),
         ):

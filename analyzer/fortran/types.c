@@ -23,7 +23,7 @@ static int guess_kind(HkLowering *lowering, HkTypeKind class, const HkSyntax *ki
     bool is_wide =
         strstr(name, "64") || (class == HK_TYPE_INT && (strchr(name, '8') || strstr(name, "long")));
     int bytes = is_wide || (class != HK_TYPE_INT && !is_single) ? 8 : 4;
-    if (class != HK_TYPE_INT || is_wide)
+    if (class != HK_TYPE_INT || (is_wide && !lowering->slicer))
         hk_f_note_guess(lowering, hk_arena_printf(lowering->arena, "kind %s is %d bytes", name, bytes));
     return bytes;
 }

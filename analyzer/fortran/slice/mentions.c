@@ -51,7 +51,7 @@ static HkItem *type_of(HkSlicer *slicer, const HkEntity *entity)
                : nullptr;
 }
 
-bool hk_f_knows_type(HkSlicer *slicer, HkSection *section, const char *name)
+bool hk_f_is_declared(HkSlicer *slicer, HkSection *section, const char *name)
 {
     const HkEntity *entity = lookup(slicer, section, name);
     return (entity && entity->home) || standard_module_of(name);

@@ -14,46 +14,6 @@ typedef struct {
     bool has_bindings, has_actions;
 } Sorter;
 
-const char *hk_f_name_at(HkSlicer *slicer, const char *text)
-{
-    return hk_arena_printf(slicer->arena, "%.*s", (int)(hk_f_skip_name(text) - text), text);
-}
-
-HkItem *hk_f_new_item(HkSlicer *slicer, HkSection *section, const char *name)
-{
-    HkItem *item = HK_MAKE(slicer->arena, HkItem, name, section);
-    if (section->frame)
-        hk_list_add(slicer->arena, &item->needs, section->frame);
-    return item;
-}
-
-HkItem *hk_f_own_item(HkSlicer *slicer, HkSection *section, const char *name)
-{
-    HkItem *item = g_hash_table_lookup(section->items, name);
-    if (!item)
-        g_hash_table_insert(section->items, (char *)name, item = hk_f_new_item(slicer, section, name));
-    return item;
-}
-
-void hk_f_add_span(HkSlicer *slicer, HkItem *item, const char *from, const char *to)
-{
-    hk_list_add(slicer->arena, &item->spans,
-                HK_MAKE(slicer->arena, HkSpan, from, to ? to : from + strlen(from)));
-}
-
-HkList hk_f_split(HkSlicer *slicer, const char *from, const char *to)
-{
-    HkList spans = {};
-    to = to ? to : from + strlen(from);
-    bool has_values = !hk_f_find_outside(from, "=");
-    for (const char *c = from; from < to; from = ++c) {
-        for (bool is_value = false; c < to && (*c != ',' || is_value); c = hk_f_skip_brackets(c))
-            is_value ^= has_values && *c == '/';
-        hk_list_add(slicer->arena, &spans, HK_MAKE(slicer->arena, HkSpan, from, MIN(c, to)));
-    }
-    return spans;
-}
-
 static void keep_with(const Sorter *sorter, HkItem *item)
 {
     sorter->sentence->kind = HK_SENTENCE_WHOLE;
@@ -102,35 +62,54 @@ static void add_attributes(const Sorter *sorter, HkItem *item, const char *from,
     }
 }
 
-static bool is_local(const Sorter *sorter, const char *text, const char *name)
+/* nullptr unless it is such a variable as `is_local` speaks of. */
+static const HkDeclared *as_local(const Sorter *sorter, const char *text, const char *name)
 {
     const HkDeclared *declared = g_hash_table_lookup(sorter->section->names->declarations->names, name);
-    return declared && !sorter->type && sorter->section->part->kind != HK_PART_MODULE &&
-           !hk_f_after(text, "character") && !hk_f_after(text, "class") &&
-           !(declared->attributes & (HK_IS_PARAMETER | HK_IS_POINTER | HK_IS_DUMMY | HK_IS_EXTERNAL));
+    bool is_local =
+        declared && !sorter->type && sorter->section->part->kind != HK_PART_MODULE &&
+        !hk_f_after(text, "character") && !hk_f_after(text, "class") &&
+        !(declared->attributes & (HK_IS_PARAMETER | HK_IS_POINTER | HK_IS_DUMMY | HK_IS_EXTERNAL));
+    return is_local ? declared : nullptr;
 }
 
-/* `rest` follows the type, or the keyword of a statement such as DIMENSION. */
+/* The name in `type(name)` or `class(name)`; or nullptr. */
+static const char *derived_type_in(const Sorter *sorter, const char *text, const char *rest)
+{
+    const char *name = hk_f_after(text, "type(") ? hk_f_after(text, "type(") : hk_f_after(text, "class(");
+    return name && *name != '*' && hk_f_skip_type(name) != rest - 1 ? hk_f_name_at(sorter->slicer, name)
+                                                                    : nullptr;
+}
+
+static bool lacks_integer_kind(const Sorter *sorter, const char *text, const char *rest)
+{
+    const char *kind =
+        hk_f_after(text, "integer(kind=") ? hk_f_after(text, "integer(kind=") : hk_f_after(text, "integer(");
+    return kind && g_ascii_isalpha(*kind) && hk_f_skip_name(kind) == rest - 1 &&
+           !hk_f_is_declared(sorter->slicer, sorter->section, hk_f_name_at(sorter->slicer, kind));
+}
+
+/* `rest` follows the type, or the keyword of a statement such as DIMENSION. A local integer, such as a
+ * timer's count, does the same work in any kind. */
 static void read_declaration(Sorter *sorter, const char *text, const char *rest)
 {
     const char *colons = hk_f_find_outside(rest, "::"), *list = colons ? colons + 2 : rest + (*rest == ','),
-               *derived = hk_f_after(text, "type(") ? hk_f_after(text, "type(") : hk_f_after(text, "class(");
-    const char *type_name = derived && *derived != '*' && hk_f_skip_type(derived) != rest - 1
-                                ? hk_f_name_at(sorter->slicer, derived)
-                                : nullptr;
-    bool is_opaque = type_name && !hk_f_knows_type(sorter->slicer, sorter->section, type_name);
+               *type_name = derived_type_in(sorter, text, rest);
+    bool is_opaque = type_name && !hk_f_is_declared(sorter->slicer, sorter->section, type_name),
+         is_widened = lacks_integer_kind(sorter, text, rest);
+    sorter->sentence->stand_in = is_opaque ? "integer(1) " : is_widened ? "integer(8) " : nullptr;
     HkList entries = hk_f_split(sorter->slicer, list, nullptr);
     HK_EACH (const HkSpan, entry, entries) {
         HkItem *item = declared_item(sorter, entry->from);
-        bool binds_itself =
-            item->is_binding && hk_f_skip_name(entry->from) == entry->to && text[strlen("procedure")] != '(';
-        add_attributes(sorter, item, is_opaque ? rest : text, list);
-        hk_f_add_span(sorter->slicer, item, binds_itself ? entry->from : hk_f_skip_name(entry->from),
-                      entry->to);
+        const char *end = hk_f_skip_name(entry->from);
+        const HkDeclared *local = as_local(sorter, text, item->name);
+        bool binds_itself = item->is_binding && end == entry->to && !hk_f_after(text, "procedure(");
+        add_attributes(sorter, item, is_opaque || (is_widened && local && !local->shape) ? rest : text, list);
+        hk_f_add_span(sorter->slicer, item, binds_itself ? entry->from : end, entry->to);
         add_entry(sorter, item, entry);
         item->type_name = type_name ? type_name : item->type_name;
         item->is_opaque |= is_opaque;
-        item->is_local |= is_local(sorter, text, item->name);
+        item->is_local |= local != nullptr;
     }
 }
 

@@ -59,6 +59,7 @@ typedef struct {
     const HkStatement *statement;
     HkList items, entries; /* HkItem; and in a list an HkSpan for each */
     HkItem *directives;    /* those before it, kept with a procedure or with what they name; or nullptr */
+    const char *stand_in;  /* of a list: what takes the place of a type that is not in reach; or nullptr */
     /* Of an action that may be idle: */
     const char *callee, *call; /* the first is empty for an IF block; the second is where the call starts */
     HkItem *guard;             /* the IF before it, which may be empty */
@@ -91,6 +92,8 @@ struct HkSlicer {
 
 /* sentences.c */
 HkSection *hk_f_section(HkSlicer *slicer, HkPart *part);
+
+/* items.c */
 /* Makes it if it is new. */
 HkItem *hk_f_own_item(HkSlicer *slicer, HkSection *section, const char *name);
 HkItem *hk_f_new_item(HkSlicer *slicer, HkSection *section, const char *name);
@@ -111,8 +114,8 @@ void hk_f_join_actions(HkSlicer *slicer, HkSection *section);
 void hk_f_item_read(HkSlicer *slicer, HkItem *item);
 /* What a designator ends in, as far as the types tell; or nullptr. */
 HkItem *hk_f_designated(HkSlicer *slicer, HkSection *section, const char *text);
-/* Whether a derived type's definition is in reach. */
-bool hk_f_knows_type(HkSlicer *slicer, HkSection *section, const char *name);
+/* Whether a name's declaration is in reach, or the standard's. */
+bool hk_f_is_declared(HkSlicer *slicer, HkSection *section, const char *name);
 
 /* needs.c */
 /* The name that it lacks, or nullptr. */

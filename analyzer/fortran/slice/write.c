@@ -111,11 +111,11 @@ static void write_list(Writer *writer, const HkSentence *sentence)
     const HkStatement *statement = sentence->statement;
     const HkSpan *first = sentence->entries.items[0],
                  *last = sentence->entries.items[sentence->entries.count - 1];
-    const char *type_end = hk_f_skip_type(statement->text), *comma = "";
-    bool is_opaque = type_end && ((const HkItem *)sentence->items.items[0])->is_opaque;
+    const char *comma = "";
     hk_f_cards_begin(&writer->cards, statement, 0);
-    hk_f_cards_print(&writer->cards, "%s", is_opaque ? "integer(1) " : "");
-    write_attributes(writer, statement, is_opaque ? type_end : statement->text, first->from);
+    hk_f_cards_print(&writer->cards, "%s", sentence->stand_in ? sentence->stand_in : "");
+    write_attributes(writer, statement,
+                     sentence->stand_in ? hk_f_skip_type(statement->text) : statement->text, first->from);
     HK_EACH (const HkSpan, entry, sentence->entries)
         if (((const HkItem *)sentence->items.items[entry_index])->is_wanted) {
             hk_f_cards_print(&writer->cards, "%s", comma);
