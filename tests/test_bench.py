@@ -85,7 +85,8 @@ class Inputs(BenchTest):
                  if (g->nx != 30 || g->ny != 20 || weights[1] != 3 || s.dt != 0.25) abort();
                  for (int j = 1; j < g->ny; j++)
                    for (int i = 0; i < g->nx; i++)
-                     g->field.rows[j][i] = g->field.rows[j - 1][i] + s.dt * source[j * g->nx + i] * weights[i % 3]; }""",
+                     g->field.rows[j][i] = g->field.rows[j - 1][i] + s.dt * source[j * g->nx + i] *
+                                                                      weights[i % 3]; }""",
             "--set",
             "g->nx=30",
             "--set",
@@ -183,7 +184,8 @@ class Inputs(BenchTest):
     def test_values_stay_finite_and_normal(self):
         self.timed("""void shrink(int n, double *a) { for (int i = 0; i < n; i++) a[i] *= 1e-100; }""", "--set", "n=8")
         self.timed(
-            "void root(int n, double g, const double *e, double *c) { for (int i = 0; i < n; i++) c[i] = sqrt((g - 1) * e[i]); }",
+            "void root(int n, double g, const double *e, double *c) "
+            "{ for (int i = 0; i < n; i++) c[i] = sqrt((g - 1) * e[i]); }",
             "--set",
             "n=100",
         )
@@ -216,14 +218,16 @@ class Inputs(BenchTest):
 
     def test_sizes_that_nobody_gave_are_chosen_and_named(self):
         function = self.timed(
-            "void cube(int n, float *a) { for (int k = 0; k < n; k++) for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i] += 1; }"
+            "void cube(int n, float *a) { for (int k = 0; k < n; k++) "
+            "for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i] += 1; }"
         )
         self.assertEqual(function["conditions"]["chosen"], ["n"])
         self.assertEqual(function["flops"], function["conditions"]["set"]["n"] ** 3)
         self.assertLessEqual(function["flops"], 3e7)
 
     def test_work_in_another_file_is_timed_but_not_counted(self):
-        caller = "double other(double); void apply(int n, double *a) { for (int i = 0; i < n; i++) a[i] = 0.5 * other(a[i]); }"
+        caller = """double other(double);
+            void apply(int n, double *a) { for (int i = 0; i < n; i++) a[i] = 0.5 * other(a[i]); }"""
         self.assertIn("it calls other, so name the source file", self.refusal(caller, "--set", "n=10"))
         function = self.timed(
             caller, self.write("other.c", "double other(double x) { return x + 1; }"), "--set", "n=10"
@@ -234,7 +238,8 @@ class Inputs(BenchTest):
     def test_a_method_and_references(self):
         function = self.timed(
             """namespace sea { struct Model { int n; double *h;
-                 void relax(const double &rate, double *to) { for (int i = 0; i < n; i++) to[i] = rate * h[i]; } }; }""",
+                 void relax(const double &rate, double *to) {
+                   for (int i = 0; i < n; i++) to[i] = rate * h[i]; } }; }""",
             "--function",
             "relax",
             "--set",

@@ -310,6 +310,21 @@ class Slices(BenchTest):
         self.assertIn("-fopenmp", function["conditions"]["cflags"])
         self.assertIn("kernel.f90:16:", self.refusal(source.replace("WRONG", "a = s"), name="kernel.f90"))
 
+    def test_an_extent_that_ends_a_loop_leaves_room_for_the_others(self):
+        source = """
+            subroutine step(nx, last, a)
+              real :: a(nx, 40), work(nx, 40)
+              work = 0
+              do j = 1, 40
+                do i = 1, last
+                  work(i+1,j) = 2 * a(i,j)
+                end do
+              end do
+              a = work
+            end"""
+        sizes = self.sliced(source, "--cflags=-fcheck=bounds")["conditions"]["set"]
+        self.assertEqual(sizes["nx"], sizes["last"] + 1)
+
     def test_a_stencil_starts_inside_its_own_arrays(self):
         source = """
             module m

@@ -76,6 +76,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkInputs, hk_inputs_free)
 /* Fails at the function's line, with "cannot bench F(): " before the text. */
 bool hk_inputs_fail(const HkEntry *entry, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* choose.c. A stencil is given room for a halo up to this deep. */
+enum { HK_DEEPEST_HALO = 8 };
+void hk_inputs_choose_sizes(HkInputs *inputs, bool is_small);
+
 /* tree.c */
 void hk_inputs_find(HkInputs *inputs);
 HkInput *hk_input_of_variable(HkInputs *inputs, const HkVar *var);
@@ -95,8 +99,11 @@ bool hk_input_is_number(const HkInput *input);
 void hk_inputs_measure(HkInputs *inputs, bool only_direct);
 /* The most trips that a loop can make; NAN if that is not known. */
 double hk_inputs_most_trips(HkInputs *inputs, const HkLoop *loop);
-/* How far a subscript falls below its array's lower bound, at most. */
-double hk_inputs_underrun(HkInputs *inputs);
+/* How far subscripts fall outside their own dimensions: at most, and in all. */
+typedef struct {
+    double below, above, all_above;
+} HkStrays;
+HkStrays hk_inputs_strays(HkInputs *inputs);
 /* An access that is sure to be made beyond an array of fixed size; or nullptr. `bytes` is how far
  * all such accesses go beyond. */
 const HkReach *hk_inputs_overrun(HkInputs *inputs, double *bytes);

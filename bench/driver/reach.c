@@ -250,18 +250,33 @@ void hk_inputs_measure(HkInputs *inputs, bool only_direct)
     }
 }
 
-double hk_inputs_underrun(HkInputs *inputs)
+static void add_strays(HkInputs *inputs, const HkSubscript *subscript, HkStrays *strays)
 {
-    double least = 0;
+    const HkValue *index = hk_sizes_bind(&inputs->sizes, subscript->index, false);
+    if (!hk_value_is_countable(index))
+        return;
+    strays->below = fmax(strays->below, -extreme(inputs, index, -1, 0));
+    if (!subscript->outer)
+        return;
+    const HkValue *row = hk_sizes_bind(&inputs->sizes, subscript->outer->stride_bytes, false),
+                  *step = hk_sizes_bind(&inputs->sizes, subscript->stride_bytes, false);
+    if (row->kind != HK_VALUE_INT || step->kind != HK_VALUE_INT || step->integer <= 0)
+        return;
+    double above = fmax(extreme(inputs, index, 1, 0) + 1 - (double)row->integer / (double)step->integer, 0);
+    strays->above = fmax(strays->above, above);
+    strays->all_above += above;
+}
+
+HkStrays hk_inputs_strays(HkInputs *inputs)
+{
+    HkStrays strays = {};
     HK_EACH (const HkLoop, loop, inputs->loops)
         HK_EACH (const HkBlock, block, loop->blocks)
             HK_EACH (const HkAccess, access, block->accesses)
                 for (const HkSubscript *subscript = access->subscripts; subscript;
-                     subscript = subscript->outer) {
-                    const HkValue *index = hk_sizes_bind(&inputs->sizes, subscript->index, false);
-                    least = hk_value_is_countable(index) ? fmin(least, extreme(inputs, index, -1, 0)) : least;
-                }
-    return -least;
+                     subscript = subscript->outer)
+                    add_strays(inputs, subscript, &strays);
+    return strays;
 }
 
 static bool is_guarded(const HkBlock *block)
