@@ -105,6 +105,12 @@ static void count_frequencies(Trial *trial)
     else
         trial->why_uncounted =
             "data decides its branches or its trips, and the counting build did not run to its end";
+    if (record && hk_record_transfers(record, &pairs) > 1)
+        hk_list_add(trial->arena, &trial->warnings,
+                    hk_arena_printf(trial->arena,
+                                    "on these inputs a call does input or output %.0f times, and that is in "
+                                    "its time; choose others with --set and --fill",
+                                    hk_record_transfers(record, &pairs)));
     if (record)
         hk_list_add(
             trial->arena, &trial->assumptions,

@@ -409,3 +409,8 @@ class Switches(BenchTest):
             end module"""
         function = self.timed(source, "--set", "n=20", name="m.f90")
         self.assertEqual((function["flops"], function["conditions"]["set"]["count"]), (20, 0))
+
+    def test_data_that_leads_to_output_is_warned_of(self):
+        source = "subroutine step(n, a)\nreal a(n)\ndo i = 1, n\nif (a(i) > 0) print *, 2 * a(i)\nend do\nend"
+        (function,) = self.result(source, "--set", "n=20", name="noisy.f90")["functions"]
+        self.assertIn("input or output 20 times", function["warnings"][0])

@@ -190,6 +190,8 @@ static void print_unseen_call(Printer *printer, const HkStmt *call)
     const char *name = call->callee->name;
     if (call->callee->never_returns) {
         print(printer, "_Exit(1);\n");
+    } else if (call->callee->does_io && !call->callee->is_idle) {
+        print(printer, "holds(%d, 1);\n", new_pair(printer, nullptr, (HkPosition){}));
     } else if (call->target && call->target->type->kind == HK_TYPE_POINTER && strstr(name, "alloc")) {
         print(printer, "{ static char *memory; ");
         print_value(printer, call->target);

@@ -19,7 +19,7 @@ bool hk_glue_reaches(const HkInputs *inputs, const HkInput *root);
 /* counting.c: plain C that does what the IR does, and counts. */
 typedef struct {
     const HkStmt *loop; /* or nullptr for a branch */
-    HkPosition at;
+    HkPosition at;      /* nowhere for input and output */
 } HkCounter;
 /* Fills `pairs` with an HkCounter for each pair of counters: reached and held, or entered and iterated. */
 const char *hk_glue_counting(HkInputs *inputs, HkList *pairs);

@@ -35,5 +35,7 @@ cpu_set_t hk_driver_pin(int threads);
 json_t *hk_record_seconds(const json_t *record);
 /* Its "inputs": the arrays, the switches, and what they hold. */
 json_t *hk_record_inputs(const json_t *record, const HkInputs *inputs);
+/* How many statements of input or output a counting build met. */
+double hk_record_transfers(const json_t *record, const HkList *pairs);
 /* Adds a counting build's frequencies to the options, as `taken` and `counted`. */
 void hk_record_counts(const json_t *record, const HkInputs *inputs, const HkList *pairs, HkOptions *options);

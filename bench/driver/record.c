@@ -90,6 +90,11 @@ static Sums sums_at(const json_t *record, const HkList *pairs, const HkStmt *loo
     return sums;
 }
 
+double hk_record_transfers(const json_t *record, const HkList *pairs)
+{
+    return sums_at(record, pairs, nullptr, 0).reached;
+}
+
 static bool is_steered(const HkInputs *inputs, const HkLoop *loop)
 {
     if (!loop->stmt)
