@@ -104,6 +104,10 @@ C     r\xe9sum\xe9
         )
         self.assertEqual(function["flops"], 154)
 
+    def test_a_first_statement_may_assign_to_a_keyword(self):
+        source = "subroutine step(n, a)\nreal a(n)\nclass = 3\na = class * a + 1\nend"
+        self.assertEqual(self.timed(source, "--set", "n=20", name="class.f90")["flops"], 40)
+
     def test_point_wise_procedures(self):
         source = """
             module laws
@@ -411,6 +415,6 @@ class Switches(BenchTest):
         self.assertEqual((function["flops"], function["conditions"]["set"]["count"]), (20, 0))
 
     def test_data_that_leads_to_output_is_warned_of(self):
-        source = "subroutine step(n, a)\nreal a(n)\ndo i = 1, n\nif (a(i) > 0) print *, 2 * a(i)\nend do\nend"
+        source = "subroutine step(n, a)\nreal a(n)\ndo i = 1, n\nif (a(i) > 0) print *, i\na(i) = a(i) + 1\nend do\nend"
         (function,) = self.result(source, "--set", "n=20", name="noisy.f90")["functions"]
         self.assertIn("input or output 20 times", function["warnings"][0])

@@ -124,7 +124,7 @@ HkOperand hk_f_inquiry(HkLowering *lowering, const char *name, HkArguments argum
         hk_f_as_letter(lowering, first->expr, false)->type->is_letter)
         return hk_f_scalar(hk_f_int_op(lowering, HK_OP_ADD, hk_f_as_letter(lowering, first->expr, false),
                                        hk_f_int(lowering, 0)));
-    if (lowering->slicer && arguments.count == 1 && first->entity && first->entity->declared &&
+    if (lowering->slicer && first && arguments.count == 1 && first->entity && first->entity->declared &&
         first->entity->is_indirect && first->entity->type->kind != HK_TYPE_OPAQUE &&
         hk_is_one_of(name, "allocated associated"))
         return hk_f_scalar(

@@ -292,6 +292,17 @@ void hk_f_write_label(const HkWriter *writer)
         g_string_append_printf(writer->part->text, "%d continue\n", writer->statement->label);
 }
 
+/* The grammar takes `class = 1` for an assignment only once the declarations are over. */
+static bool starts_like_a_declaration(const char *text, const char *name_end)
+{
+    static const char *const keywords[] = {"class",     "common", "use",       "import",
+                                           "procedure", "enum",   "interface", "character"};
+    for (size_t i = 0; *name_end == '=' && i < G_N_ELEMENTS(keywords); i++)
+        if (hk_f_after(text, keywords[i]) == name_end)
+            return true;
+    return false;
+}
+
 void hk_f_write_statement(const HkWriter *writer)
 {
     const HkStatement *statement = writer->statement;
@@ -306,6 +317,8 @@ void hk_f_write_statement(const HkWriter *writer)
         g_array_append_val(
             writer->part->origins,
             ((HkOrigin){out->len, {statement->file, statement->lines[0]}, statement->directives}));
+    if (starts_like_a_declaration(text, colon))
+        g_string_append(out, "continue\n");
     bool is_named = colon[0] == ':' && colon[1] != ':';
     if (is_named)
         g_string_append_printf(out, "n_%.*s", (int)(colon + 1 - text), text);
