@@ -26,7 +26,7 @@ bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTabl
                      const HkHeaders *headers, const char *path, char **others, GError **error)
 {
     *subject = (HkSubject){hk_fortran_library_new(fortran_flags(arguments, nullptr, path), headers)};
-    hk_fortran_follow_all(subject->library);
+    hk_fortran_follow_slices(subject->library);
     add_fortran(subject, arguments, database, path);
     for (char **other = others; other && *other; other++)
         add_fortran(subject, arguments, database, *other);

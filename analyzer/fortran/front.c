@@ -58,7 +58,7 @@ HkUnit *hk_fortran_read(HkFortranLibrary *library, const char *path, GError **er
                            .tables = tables,
                            .own = g_ptr_array_new_with_free_func((GDestroyNotify)hk_f_declarations_free)};
     g_autoptr(HkSlicer) slicer = lowering.slicer =
-        hk_f_follows_all(library) ? hk_f_slicer_new(library) : nullptr;
+        hk_f_follows_slices(library) ? hk_f_slicer_new(library) : nullptr;
     lowering.shared = hk_f_table(&lowering);
     unit->kept = lowering.own; /* the IR's names are those of the trees */
     HK_EACH (HkPart, part, source->parts)

@@ -12,7 +12,7 @@ typedef struct {
 struct HkFortranLibrary {
     const char *const *flags;
     const HkHeaders *headers;
-    bool follows_all;
+    bool follows_all, follows_slices;
     GMutex lock;
     GPtrArray *sources;
     GHashTable *inputs;  /* path -> HkSource */
@@ -163,6 +163,16 @@ void hk_fortran_library_free(HkFortranLibrary *library)
 void hk_fortran_follow_all(HkFortranLibrary *library)
 {
     library->follows_all = true;
+}
+
+void hk_fortran_follow_slices(HkFortranLibrary *library)
+{
+    library->follows_all = library->follows_slices = true;
+}
+
+bool hk_f_follows_slices(const HkFortranLibrary *library)
+{
+    return library->follows_slices;
 }
 
 bool hk_f_follows_all(const HkFortranLibrary *library)

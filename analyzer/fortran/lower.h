@@ -103,7 +103,7 @@ typedef struct {
     GPtrArray *tables, *own; /* the hash tables and the HkDeclarations to free */
     HkList queue;            /* HkProcedure */
     int depth;               /* of the declarations being resolved */
-    HkSlicer *slicer;        /* nullptr unless all calls are followed */
+    HkSlicer *slicer;        /* nullptr unless reading is to follow slices */
 
     /* The function being lowered. */
     HkProcedure *procedure;

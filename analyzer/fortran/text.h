@@ -122,6 +122,7 @@ void hk_f_write_label(const HkWriter *writer);
  */
 HkPart *hk_f_find_part(HkFortranLibrary *library, const HkSource *from, const char *name, bool is_module);
 bool hk_f_follows_all(const HkFortranLibrary *library);
+bool hk_f_follows_slices(const HkFortranLibrary *library);
 HkSource *hk_f_source_of(HkFortranLibrary *library, const char *path);
 /* The source read again, with its spelling and with parts of its own in the same order. */
 HkSource *hk_f_source_spelt(const HkSource *source);
