@@ -17,8 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkFortranLibrary, hk_fortran_library_free)
 bool hk_fortran_is_source(const char *path);
 /* Makes reading follow calls into other files however large the callees are, at the cost of their size. */
 void hk_fortran_follow_all(HkFortranLibrary *library);
-/* Makes it also give what a slice does under a driver: the calls that the slice leaves out are idle, and the tests
- * that the driver's data decides are spelt out. */
+/* Makes it also give what a slice does under a driver: the calls that the slice leaves out are idle, and the
+ * tests that the driver's data decides are spelt out. */
 void hk_fortran_follow_slices(HkFortranLibrary *library);
 /* Add every input before reading any. A file that cannot be read is reported by hk_fortran_read. */
 void hk_fortran_add(HkFortranLibrary *library, const char *path, const char *const *flags);
