@@ -44,14 +44,14 @@ static const char *type_text(Glue *glue, const HkType *type, bool is_dummy)
                                type == &hk_type_bool ? 4 : (int)hk_type_part(type)->size_bytes);
     if (!type->module) /* as the slice declares what is of a type that is not in reach */
         return "integer(1)";
-    if (!hk_list_has(&glue->types, type)) {
-        emit(glue, glue->uses, "use " HK_SLICE_PREFIX "%s, only: hk_t%d => %s", type->module,
-             glue->types.count, type->name);
+    int number = 0;
+    while (number < glue->types.count && glue->types.items[number] != type)
+        number++;
+    if (number == glue->types.count) {
+        emit(glue, glue->uses, "use " HK_SLICE_PREFIX "%s, only: hk_t%d => %s", type->module, number,
+             type->name);
         hk_list_add(glue->arena, &glue->types, type);
     }
-    int number = 0;
-    while (glue->types.items[number] != type)
-        number++;
     return hk_arena_printf(glue->arena, "type(hk_t%d)", number);
 }
 
