@@ -199,7 +199,7 @@ static void pass(HkLowering *lowering, HkList *passed, const HkEntity *dummy, co
                                : hk_expr_address(lowering->arena, given.expr);
         /* A dummy that assumes its shape counts from 1 in its storage, whatever its own lower bounds. */
         const HkExpr *shift = hk_f_int(lowering, 0);
-        for (int d = MIN(dummy->rank, HK_MOST_RANK) - 1; dummy->is_deferred && d >= 0; d--)
+        for (int d = CLAMP(dummy->rank, 0, HK_MOST_RANK) - 1; dummy->is_deferred && d >= 0; d--)
             shift =
                 hk_f_int_op(lowering, HK_OP_ADD, hk_f_int_op(lowering, HK_OP_MUL, shift, given.extents[d]),
                             dummy->lowers[d] && dummy->lowers[d]->kind == HK_EXPR_INT
