@@ -21,8 +21,8 @@ json_t *hk_record_seconds(const json_t *record)
     const json_t *samples = hk_json_at(record, "picoseconds");
     size_t count = MAX(json_array_size(samples), 1);
     g_autofree double *times = g_new0(double, count);
-    HK_JSON_EACH (sample, samples)
-        times[sample_index] = 1e-12 * json_number_value(sample);
+    for (size_t i = 0; i < count; i++)
+        times[i] = 1e-12 * json_number_value(json_array_get(samples, i));
     qsort(times, count, sizeof *times, by_size);
     double median = quantile(times, count, 0.5),
            spread = (quantile(times, count, 0.75) - quantile(times, count, 0.25)) / median;
