@@ -23,6 +23,7 @@ struct HkCompiler {
     char *folder;
     HkList command, flags, libraries; /* char; the last are flags for the link alone */
     HkList modules, module_objects;   /* char */
+    HkList leniency;                  /* char: flags that let old C compile, and do not change its code */
     int outputs;
 };
 
@@ -169,6 +170,7 @@ static HkList command_with_flags(HkCompiler *compiler)
 {
     HkList argv = {};
     extend(compiler, &argv, &compiler->command);
+    extend(compiler, &argv, &compiler->leniency);
     extend(compiler, &argv, &compiler->flags);
     return argv;
 }
@@ -225,6 +227,11 @@ HkCompiler *hk_compiler_new(const HkCompilerSetup *setup, GError **error)
         return nullptr;
     if (!(compiler->folder = hk_folder_new(error)))
         return nullptr;
+    if (setup->standard)
+        add_all(compiler, &compiler->leniency,
+                (const char *[]){setup->standard, "-Wno-error=implicit-function-declaration",
+                                 "-Wno-error=implicit-int", "-Wno-error=int-conversion",
+                                 "-Wno-error=incompatible-pointer-types", nullptr});
     add_default_flags(compiler, setup);
     const char *const *file_flags = setup->file_flags;
     while (file_flags && *file_flags && **file_flags != '-')
@@ -269,6 +276,8 @@ const char *hk_compiler_write(HkCompiler *compiler, const char *name, const char
 {
     const char *path = hk_arena_printf(compiler->arena, "%s/%s", compiler->folder, name);
     g_autoptr(GError) cause = nullptr;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir_with_parents(folder, 0700);
     if (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cause))
         return path;
     hk_fail(error, path, "%s; set TMPDIR to a folder with room", cause->message);

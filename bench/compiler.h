@@ -2,7 +2,7 @@
  * module files and whatever else it writes never land among the sources. */
 #pragma once
 
-#include <glib.h>
+#include "analyzer/fortran/front.h"
 
 typedef struct HkCompiler HkCompiler;
 
@@ -17,6 +17,8 @@ typedef struct {
     const char *const *targets; /* flags for the instruction set, of which the first that the compiler
                                    knows is taken; nullptr for this host's */
     const char *const *modules; /* the Fortran files that the source needs, each after its own needs */
+    HkFortranLibrary *library;  /* the source was added to it; for whoever would compile a slice instead */
+    const char *standard;       /* as in its unit */
 } HkCompilerSetup;
 
 typedef enum { HK_TO_OBJECT, HK_TO_ASSEMBLY } HkCompilerOutput;
@@ -34,7 +36,7 @@ const char *hk_compiler_flags(const HkCompiler *compiler);
 const char *hk_compiler_folder(const HkCompiler *compiler);
 /* The user's file by its absolute path, for a generated file to include. */
 const char *hk_compiler_source(const HkCompiler *compiler);
-/* Writes a generated file into the folder. Returns its path, or nullptr. */
+/* Writes a generated file into the folder, or below it. Returns its path, or nullptr. */
 const char *hk_compiler_write(HkCompiler *compiler, const char *name, const char *text, GError **error);
 
 /* These return the path of what they made. On failure they return nullptr, and the error holds the compiler's

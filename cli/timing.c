@@ -105,6 +105,12 @@ static void count_frequencies(Trial *trial)
     else
         trial->why_uncounted =
             "data decides its branches or its trips, and the counting build did not run to its end";
+    if (record && hk_record_transfers(record, &pairs) > 1)
+        hk_list_add(trial->arena, &trial->warnings,
+                    hk_arena_printf(trial->arena,
+                                    "on these inputs a call does input or output %.0f times, and that is in "
+                                    "its time; choose others with --set and --fill",
+                                    hk_record_transfers(record, &pairs)));
     if (record)
         hk_list_add(
             trial->arena, &trial->assumptions,
@@ -224,6 +230,14 @@ static Trial new_trial(const HkTiming *timing, HkInputs *inputs)
         hk_list_add(trial.arena, &trial.options.settings, setting);
     if (inputs->entry->assumption)
         hk_list_add(trial.arena, &trial.assumptions, inputs->entry->assumption);
+    if (inputs->idle.count > 0)
+        hk_list_add(trial.arena, &trial.assumptions,
+                    hk_arena_printf(trial.arena, "%s, these calls do nothing: %s",
+                                    !inputs->entry->callee->is_fortran && timing->subject->others &&
+                                            *timing->subject->others
+                                        ? "unless a further file defines them"
+                                        : "for want of what is not in reach",
+                                    hk_list_join(trial.arena, &inputs->idle, "and", 8)));
     trial.plan = first_plan(&trial);
     return trial;
 }

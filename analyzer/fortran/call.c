@@ -141,8 +141,15 @@ HkOperand hk_f_call_unseen(HkLowering *lowering, const char *name, HkArguments a
     return emit_call(lowering, stub(lowering, name, false), passed, type);
 }
 
+static bool is_text(const HkType *type)
+{
+    return type->kind == HK_TYPE_OPAQUE || type->is_letter;
+}
+
 static bool is_alike(const HkType *a, const HkType *b)
 {
+    if (is_text(a) || is_text(b))
+        return is_text(a) && is_text(b);
     return a->kind == b->kind && (!hk_type_is_number(a) ||
                                   (a->is_unsigned == b->is_unsigned && (a->kind == HK_TYPE_INT || a == b)));
 }
@@ -166,7 +173,7 @@ static bool accepts(HkLowering *lowering, const HkProcedure *procedure, HkArgume
                          (dummy->type->kind == HK_TYPE_RECORD && dummy->type != given->expr->type &&
                           !((const HkDerived *)given->expr->type)->parent)))
             return false;
-        if (is_exact || dummy->type->kind == HK_TYPE_OPAQUE)
+        if (is_exact || is_text(dummy->type))
             continue;
         bool is_place = hk_expr_is_place(given->expr);
         if ((!has_rank && (dummy->rank == 0 || dummy->is_deferred || !is_place)) ||
@@ -184,13 +191,15 @@ static void pass(HkLowering *lowering, HkList *passed, const HkEntity *dummy, co
         given = hk_f_stored(lowering, &given);
     const HkExpr *expr =
         dummy->type->kind == HK_TYPE_OPAQUE ? hk_f_unknown(lowering, dummy->var->type).expr : given.expr;
+    if (dummy->type->is_letter && !(expr = hk_f_as_letter(lowering, expr, true))->type->is_letter)
+        expr = hk_f_unknown(lowering, &hk_type_bool).expr;
     if (argument && dummy->is_indirect && dummy->type->kind != HK_TYPE_OPAQUE) {
         given.expr = hk_expr_is_place(expr) ? expr : hk_f_saved(lowering, expr);
         expr = dummy->rank > 0 ? hk_f_first_address(lowering, &given)
                                : hk_expr_address(lowering->arena, given.expr);
         /* A dummy that assumes its shape counts from 1 in its storage, whatever its own lower bounds. */
         const HkExpr *shift = hk_f_int(lowering, 0);
-        for (int d = dummy->rank - 1; dummy->is_deferred && d >= 0; d--)
+        for (int d = CLAMP(dummy->rank, 0, HK_MOST_RANK) - 1; dummy->is_deferred && d >= 0; d--)
             shift =
                 hk_f_int_op(lowering, HK_OP_ADD, hk_f_int_op(lowering, HK_OP_MUL, shift, given.extents[d]),
                             dummy->lowers[d] && dummy->lowers[d]->kind == HK_EXPR_INT
@@ -432,10 +441,32 @@ static void emit_marker(HkLowering *lowering, const char *callee, HkArguments ar
         hk_list_add(lowering->arena, &call->arguments, iterations->value.expr);
 }
 
+/* False if the call is one that a slice makes. */
+static bool emit_idle(HkLowering *lowering, const char *name, HkPosition at)
+{
+    HkList names = {}, passed = {};
+    if (!lowering->slicer || hk_marker_named(name) ||
+        !hk_f_is_idle(lowering->slicer, lowering->procedure->part, at, name, &names))
+        return false;
+    HK_EACH (const char, local, names) {
+        const HkEntity *entity = own_entity(lowering, lowering->procedure, local);
+        if (entity)
+            entity->var->is_idly_passed = true;
+        pass_transferred(lowering, &passed, lowering->procedure->names, local, false);
+    }
+    emit_call(
+        lowering,
+        HK_MAKE(lowering->arena, HkFunction, .name = name, .does_io = strchr(name, '$'), .is_idle = true),
+        passed, nullptr);
+    return true;
+}
+
 void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
 {
     const HkSyntax *callee = statement->parts, *list = hk_f_part(statement, HK_F_LIST);
     const char *name = hk_f_last_name(callee);
+    if (name && emit_idle(lowering, name, statement->origin->at))
+        return;
     if (name && list && hk_is_one_of(name, "read$ write$")) {
         HkList passed = {};
         HK_EACH_PART (item, list)
@@ -459,30 +490,16 @@ void hk_f_call_statement(HkLowering *lowering, const HkSyntax *statement)
         hk_f_call_unseen(lowering, name, with_object(lowering, &object, arguments), nullptr);
 }
 
-static int statements_line(const HkSyntax *tree)
-{
-    int line = 0;
-    HK_EACH_PART (statement, tree)
-        line = statement->kind >= HK_F_USE && statement->kind <= HK_F_BINDINGS ? 0
-               : line                                                          ? line
-                                                                               : statement->origin->at.line;
-    return line;
-}
-
 static void note_place(HkLowering *lowering, const HkProcedure *procedure)
 {
     HkFunction *function = procedure->function;
     const HkPart *part = procedure->part, *host = part->parent;
-    function->is_fixed_form = part->source->is_fixed, function->is_elemental = part->is_elemental;
+    function->is_fixed_form = part->source->is_fixed;
     if (part->kind == HK_PART_PROGRAM || (host && host->kind >= HK_PART_SUBROUTINE)) {
         function->why_uncallable =
             host ? "only the procedure that contains it can call it" : "it is a main program";
     } else if (host) {
-        const HkNamespace *names = procedure->names->host;
-        function->host = HK_MAKE(
-            lowering->arena, HkHost, host->name, names->function, host->at.file, host->at.line,
-            host->last_line,
-            names->function && names->declarations->tree ? statements_line(names->declarations->tree) : 0);
+        function->host = HK_MAKE(lowering->arena, HkHost, host->name, procedure->names->host->function);
     }
 }
 

@@ -9,10 +9,11 @@
 
 typedef struct HkHarness HkHarness;
 
-HkHarness *hk_harness_new(const HkCompilerSetup *setup, bool uses_openmp, GError **error);
+/* The unit must outlive it. */
+HkHarness *hk_harness_new(const HkCompilerSetup *setup, const HkUnit *unit, bool uses_openmp, GError **error);
 void hk_harness_free(HkHarness *harness);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkHarness, hk_harness_free)
-/* A further file that the kernels call into. */
+/* A further file that the kernels call into. A slice already has what it needs of any in Fortran. */
 void hk_harness_link_also(HkHarness *harness, const char *source);
 HkCompiler *hk_harness_compiler(const HkHarness *harness);
 
@@ -34,5 +35,7 @@ cpu_set_t hk_driver_pin(int threads);
 json_t *hk_record_seconds(const json_t *record);
 /* Its "inputs": the arrays, the switches, and what they hold. */
 json_t *hk_record_inputs(const json_t *record, const HkInputs *inputs);
+/* How many statements of input or output a counting build met. */
+double hk_record_transfers(const json_t *record, const HkList *pairs);
 /* Adds a counting build's frequencies to the options, as `taken` and `counted`. */
 void hk_record_counts(const json_t *record, const HkInputs *inputs, const HkList *pairs, HkOptions *options);

@@ -2,6 +2,7 @@
  * reaches, how far, and what each must hold. */
 #pragma once
 
+#include "analyzer/fortran/front.h"
 #include "bench/driver/entry.h"
 #include "probes/driver/plan.h"
 
@@ -51,13 +52,17 @@ typedef struct {
 typedef struct {
     HkArena *arena;
     const HkEntry *entry;
+    HkSlice slice;         /* of a Fortran program; whoever makes the inputs gives it */
     HkSizes sizes;         /* over a flow that follows every callee, with a value for every size */
     HkList all;            /* HkInput, by number */
     HkList roots;          /* HkInput */
     HkList reaches, loops; /* HkReach; HkLoop, the body first */
     HkList read;           /* HkValue: the numbers among them that --set can name */
     HkList chosen;         /* HkSetting: the sizes that --set did not give */
-    HkList unseen;         /* char: the names of callees whose bodies are not in reach */
+    HkList computing,
+        harmless;  /* HkFunction: the callees that are not in reach, by whether they may compute */
+    HkList unseen; /* char: those of the first kind that these inputs may lead to */
+    HkList idle;   /* char: those of either kind that do nothing in the driver */
     GHashTable *known;
     double bytes, iterations, longest_trips;
     bool has_directives; /* for OpenMP */
@@ -70,6 +75,10 @@ void hk_inputs_free(HkInputs *inputs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkInputs, hk_inputs_free)
 /* Fails at the function's line, with "cannot bench F(): " before the text. */
 bool hk_inputs_fail(const HkEntry *entry, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* choose.c. A stencil is given room for a halo up to this deep. */
+enum { HK_DEEPEST_HALO = 8 };
+void hk_inputs_choose_sizes(HkInputs *inputs, bool is_small);
 
 /* tree.c */
 void hk_inputs_find(HkInputs *inputs);
@@ -90,13 +99,19 @@ bool hk_input_is_number(const HkInput *input);
 void hk_inputs_measure(HkInputs *inputs, bool only_direct);
 /* The most trips that a loop can make; NAN if that is not known. */
 double hk_inputs_most_trips(HkInputs *inputs, const HkLoop *loop);
-/* An access that is sure to be made beyond an array of fixed size; or nullptr. */
-const HkReach *hk_inputs_overrun(HkInputs *inputs);
+/* How far subscripts fall outside their own dimensions: at most, and in all. */
+typedef struct {
+    double below, above, all_above;
+} HkStrays;
+HkStrays hk_inputs_strays(HkInputs *inputs);
+/* An access that is sure to be made beyond an array of fixed size; or nullptr. `bytes` is how far
+ * all such accesses go beyond. */
+const HkReach *hk_inputs_overrun(HkInputs *inputs, double *bytes);
 
 /* roles.c: what integers must hold, from where they are used. */
 void hk_roles_find_offsets(HkInputs *inputs);
 void hk_roles_find_indices(HkInputs *inputs);
-/* Gives masks and switches the values that lead to the most work. */
+/* Gives masks and switches the values that lead to the most work, and lists what is then `unseen`. */
 void hk_roles_find_switches(HkInputs *inputs);
 void hk_roles_find_diagonals(HkInputs *inputs);
 
@@ -105,5 +120,8 @@ void hk_roles_find_diagonals(HkInputs *inputs);
 bool hk_branch_needs_counting(const HkInputs *inputs, const HkBlock *block);
 bool hk_loop_needs_counting(const HkInputs *inputs, const HkLoop *loop);
 bool hk_inputs_need_counting(const HkInputs *inputs);
+bool hk_loop_only_prints(const HkLoop *loop);
 /* Whether what one call writes can change the way that the next one takes. */
 bool hk_inputs_steer_next_call(HkInputs *inputs);
+/* A variable that steers a loop, and that only a call which does nothing would have set; or nullptr. */
+const HkVar *hk_inputs_left_unset(HkInputs *inputs);

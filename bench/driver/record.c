@@ -21,8 +21,8 @@ json_t *hk_record_seconds(const json_t *record)
     const json_t *samples = hk_json_at(record, "picoseconds");
     size_t count = MAX(json_array_size(samples), 1);
     g_autofree double *times = g_new0(double, count);
-    HK_JSON_EACH (sample, samples)
-        times[sample_index] = 1e-12 * json_number_value(sample);
+    for (size_t i = 0; i < count; i++)
+        times[i] = 1e-12 * json_number_value(json_array_get(samples, i));
     qsort(times, count, sizeof *times, by_size);
     double median = quantile(times, count, 0.5),
            spread = (quantile(times, count, 0.75) - quantile(times, count, 0.25)) / median;
@@ -46,6 +46,8 @@ static const char *values_of(const json_t *record, const HkInputs *inputs, const
     if (!hk_glue_reaches(inputs, root))
         return "as initialised";
     int scheme = MIN((int)hk_json_number_at(record, "scheme"), (int)G_N_ELEMENTS(schemes) - 1);
+    if (input->type->is_letter && fill->low > ' ' && fill->low <= '~')
+        return hk_arena_printf(arena, "%.0f, which is '%c'", fill->low, (char)fill->low);
     if (fill->kind == HK_FILL_ANY)
         return schemes[scheme == 2 && !fill->diagonal ? 1 : scheme];
     return fill->kind == HK_FILL_CONSTANT ? hk_arena_printf(arena, "%.15g", fill->low)
@@ -86,6 +88,11 @@ static Sums sums_at(const json_t *record, const HkList *pairs, const HkStmt *loo
             sums.held += json_number_value(json_array_get(counters, 2 * (size_t)pair_index + 1));
         }
     return sums;
+}
+
+double hk_record_transfers(const json_t *record, const HkList *pairs)
+{
+    return sums_at(record, pairs, nullptr, 0).reached;
 }
 
 static bool is_steered(const HkInputs *inputs, const HkLoop *loop)
