@@ -162,6 +162,8 @@ const HkExpr *hk_expr_arithmetic(HkArena *arena, HkOp op, const HkExpr *a, const
 /* Appends the expression as C, for labels and messages. Long ones end in "...". */
 void hk_expr_print(GString *text, const HkExpr *expr);
 const char *hk_expr_text(HkArena *arena, const HkExpr *expr);
+/* The same, with its arithmetic in either language. */
+const char *hk_expr_spelt(HkArena *arena, const HkExpr *expr, bool is_fortran);
 
 /* The target of jumps. A `continue` goes to a label that ends the loop's body, a `break` to one just after
  * the loop, and a `return` to the one that ends the function. */

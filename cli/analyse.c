@@ -128,6 +128,7 @@ static void analyse_inputs(Command *command, const GPtrArray *paths)
     /* A tree's table shows little of each kernel, so the rest is only worked out for a file that holds it. */
     arguments->request.is_tree = paths->len > 1 && !arguments->functions && !arguments->request.line;
     arguments->request.is_brief = arguments->request.is_tree && !arguments->request.has_graphs;
+    arguments->request.run.wants_advice = arguments->request.has_graphs || !arguments->request.swept;
     hk_analyse_files(arguments, command->database, command->headers, paths, result, &findings);
     g_autoptr(GHashTable) said =
         g_hash_table_new(g_str_hash, g_str_equal); /* a header's error is met by many files */

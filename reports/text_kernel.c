@@ -359,6 +359,7 @@ void hk_text_kernel(GString *text, const json_t *kernel)
 {
     add_answer(text, kernel);
     g_string_append_c(text, '\n');
+    hk_text_advice(text, kernel);
     add_work(text, kernel);
     (hk_json_at(kernel, "ceiling.limits") ? add_limits : add_core)(text, kernel);
     add_memory(text, kernel);

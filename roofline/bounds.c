@@ -117,8 +117,7 @@ static void find_core_ceilings(HkScope *scope, const HkKernel *kernel, const HkT
     }
 }
 
-/* Whether compilers may turn it into a call to memset or memcpy. */
-static bool is_library_move(const HkKernel *kernel)
+bool hk_is_library_move(const HkKernel *kernel)
 {
     HK_EACH (const HkNode, node, kernel->all_arms->nodes) {
         const HkValue *stored = node->store ? node->store->value : nullptr;
@@ -142,7 +141,7 @@ HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic 
         ceiling.widths[ceiling.best_width].cycles / machine->clock_ghz * 1e-9 / ceiling.threads;
     HkTransfer least[HK_MOST_LEVELS];
     memcpy(least, traffic->least, sizeof least);
-    if (is_library_move(kernel))
+    if (hk_is_library_move(kernel))
         hk_bypass_caches(machine, least, ceiling.threads * hk_run_ranks(scope->run));
     for (int level = 1; level < machine->level_count; level++) {
         ceiling.level_seconds[level] = hk_transfer_seconds(scope->run, least, level, ceiling.threads);

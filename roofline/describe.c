@@ -1,6 +1,7 @@
 /* A kernel's entry: its counts, its rates, and what they rest on. */
 #include "roofline/describe.h"
 
+#include "roofline/advice/advice.h"
 #include "roofline/compiled/compiled.h"
 #include "roofline/gpu.h"
 
@@ -333,7 +334,10 @@ json_t *hk_describe_kernel(HkScope *scope, const HkKernel *kernel, const HkList 
     hk_json_set(entry, "measured", json_null());
     describe_conditions(entry, scope);
     describe_assumptions(entry, scope, kernel, &traffic, &ceiling, unit_assumptions);
-    hk_json_set(entry, "advice", json_array());
+    hk_json_set(entry, "advice",
+                scope->run->wants_advice && !is_on_gpu
+                    ? hk_advise(scope, kernel, &traffic, &ceiling, hk_json_at(entry, "compiled"))
+                    : json_array());
     if (detail == HK_WITH_GRAPH)
         hk_describe_graph(entry, scope, kernel);
     return entry;

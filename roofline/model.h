@@ -12,6 +12,7 @@ typedef struct {
     int threads, ranks, unroll;
     bool fuses, is_fast_math, vectorises, sets_errno;
     bool is_cold, has_streaming_stores;
+    bool has_padded_rows, wants_advice;
     const struct HkListing
         *listing;                /* the assembly of the file in hand; nullptr unless that is to be modelled */
     int registers, shared_bytes; /* of a GPU's thread, and of its block; 0 if not given */
@@ -29,6 +30,7 @@ typedef struct {
     HkSizes assumed[6];  /* with those, fitted */
     const HkKernel *last_kernel;
     int last_dimensions;
+    int dimensions; /* if not 0, every kernel is taken to have so many that are unset */
 } HkScope;
 
 /* scope.c */
@@ -38,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkScope, hk_scope_free)
 const HkLoopFacts *hk_scope_facts(HkScope *scope, const HkLoop *loop);
 /* The loop of a nest that the threads share out, or nullptr. */
 const HkLoop *hk_scope_threaded_loop(HkScope *scope, const HkLoop *innermost);
+/* Over how many unset sizes the kernel is taken to run. */
+int hk_scope_dimensions(HkScope *scope, const HkKernel *kernel);
 /* The sizes, with those that are unset as a nest over so many of them takes them. */
 const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions);
 /* The value taken for one of a kernel's unset sizes, or nullptr. */
@@ -65,6 +69,7 @@ typedef struct {
     HkTransfer levels[HK_MOST_LEVELS];
     HkTransfer compulsory;
     bool is_read, is_written, is_indirect;
+    double crowding_stride; /* in bytes, if it causes conflicts; else 0 */
     double share;
 } HkArrayTraffic;
 
@@ -150,6 +155,8 @@ typedef struct HkCompiled HkCompiled;
 
 HkBuild hk_run_build(const HkRun *run);
 bool hk_run_reorders_sums(const HkRun *run, const HkLoop *loop);
+/* Whether compilers may turn it into a call to memset or memcpy. */
+bool hk_is_library_move(const HkKernel *kernel);
 HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic);
 /* Fills in the width and the core's cycles, for the code that compilers usually make. */
 void hk_predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic *traffic,

@@ -85,8 +85,10 @@ static HkSizes sizes_with(const HkScope *scope, const HkList *guessed, const HkO
     return sizes;
 }
 
-static int dimensions_of(HkScope *scope, const HkKernel *kernel)
+int hk_scope_dimensions(HkScope *scope, const HkKernel *kernel)
 {
+    if (scope->dimensions)
+        return scope->dimensions;
     if (scope->last_kernel != kernel)
         scope->last_dimensions =
             MIN(hk_unset_dimensions(scope->sizes, kernel->loop), (int)G_N_ELEMENTS(scope->assumed) - 1);
@@ -106,7 +108,7 @@ const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions)
 
 static const HkSizes *assumed_sizes(HkScope *scope, const HkKernel *kernel)
 {
-    return hk_scope_sizes(scope, dimensions_of(scope, kernel));
+    return hk_scope_sizes(scope, hk_scope_dimensions(scope, kernel));
 }
 
 const HkAssumed *hk_scope_assumed(HkScope *scope, const HkKernel *kernel, const HkValue *size)
@@ -132,7 +134,7 @@ static HkLayout *layout_with(HkScope *scope, const HkKernel *kernel, const HkSet
     HK_EACH (const HkSetting, setting, scope->sizes->options->settings)
         hk_list_add(scope->arena, &options.settings, setting);
     hk_list_add(scope->arena, &options.settings, other);
-    HkSizes sizes = sizes_with(scope, &scope->guessed[dimensions_of(scope, kernel)], &options,
+    HkSizes sizes = sizes_with(scope, &scope->guessed[hk_scope_dimensions(scope, kernel)], &options,
                                hk_scope_probed_nest(scope, kernel));
     HkLayout *layout = hk_layout_new(&sizes, threads, scope);
     g_hash_table_unref(sizes.assumed);
@@ -143,7 +145,7 @@ const HkLayout *hk_scope_layout(HkScope *scope, const HkKernel *kernel, const Hk
 {
     bool assumes = g_hash_table_size(assumed_sizes(scope, kernel)->assumed) > 0;
     g_autofree char *key =
-        g_strdup_printf("%d %p %s=%lld", assumes ? dimensions_of(scope, kernel) : 0,
+        g_strdup_printf("%d %p %s=%lld", assumes ? hk_scope_dimensions(scope, kernel) : 0,
                         other ? (const void *)hk_scope_probed_nest(scope, kernel) : nullptr,
                         other ? other->name : "", other ? (long long)other->value : 0);
     HkLayout *layout = g_hash_table_lookup(scope->layouts, key);

@@ -106,18 +106,19 @@ static double crowding_stride(const Study *study, const HkArrayTraffic *array, i
 static void add_conflicts(Study *study, HkCache cache, HkTransfer *lines)
 {
     HkArena *arena = study->scope->arena;
-    HK_EACH (const HkArrayTraffic, array, study->traffic->arrays) {
+    HK_EACH (HkArrayTraffic, array, study->traffic->arrays) {
         double stride = array_index < 16 ? crowding_stride(study, array, cache.level) : 0;
         HkTransfer crowded;
         cache.crowded = array->use;
         cache.arrays = &(HkList){(void *[]){(void *)array}, 1, 1};
-        if (stride == 0)
+        if (stride == 0 || study->run->has_padded_rows)
             continue;
         hk_cache_misses(&cache, &crowded);
         if (in_bytes(study, array, crowded).loaded <=
             1.1 * in_bytes(study, array, lines[array_index]).loaded + 0.1)
             continue;
         lines[array_index] = crowded;
+        array->crowding_stride = stride;
         hk_list_add_text(
             arena, &study->traffic->warnings,
             hk_arena_printf(

@@ -342,3 +342,11 @@ const HkReduction *hk_facts_reduction(const HkLoopFacts *facts, const HkArray *a
             return reduction;
     return nullptr;
 }
+
+bool hk_accesses_may_overlap(const HkLoop *loop, const HkAccess *store, const HkAccess *other)
+{
+    HkList stores = {(void **)&store, 1, 1}, others = {(void **)&other, 1, 1}, none = {};
+    return store->array != other->array && may_overlap(&(Study){.loop = loop}, &(Users){store->array, stores},
+                                                       &(Users){other->array, other->is_store ? others : none,
+                                                                other->is_store ? none : others});
+}

@@ -46,3 +46,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkSolver, hk_solver_free)
 /* The result lives in the flow's arena. */
 const HkLoopFacts *hk_loop_facts(HkSolver *solver, const HkSizes *sizes, const HkLoop *loop);
 const HkReduction *hk_facts_reduction(const HkLoopFacts *facts, const HkArray *array);
+/* Whether a store and an access to another array, both in the loop, may for all the language says meet. */
+bool hk_accesses_may_overlap(const HkLoop *loop, const HkAccess *store, const HkAccess *other);

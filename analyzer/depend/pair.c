@@ -307,6 +307,11 @@ HkPairResult hk_test_pair(HkTester *tester, const HkAccess *first, const HkAcces
     if (reach < INT64_MAX)
         meet = hk_value_int_op(values, HK_OP_AND, meet,
                                hk_value_int_op(values, HK_OP_LE, distance, hk_value_int(values, reach)));
+    if (tester->against)
+        meet = hk_value_int_op(values, HK_OP_AND, meet,
+                               hk_value_int_op(values, HK_OP_LT,
+                                               prepared(tester, tester->against->counter, true),
+                                               tester->against->counter));
     HK_EACH (const HkValue, gap, pair.gaps)
         meet = hk_value_int_op(values, HK_OP_AND, meet, is_zero(&pair, gap));
     HkList asked = {};

@@ -20,7 +20,8 @@ typedef struct {
     const HkSizes *sizes;
     HkValues *values;
     const HkLoop *loop;
-    int64_t budget; /* what the solver may still spend on the loop */
+    int64_t budget;        /* what the solver may still spend on the loop */
+    const HkLoop *against; /* an inner loop that a dependence must go backwards in, to count; or nullptr */
 } HkTester;
 
 typedef struct {

@@ -61,6 +61,8 @@ const HkValue *hk_walk_compute(HkWalk *walk, const HkExpr *expr, HkOp op, const 
         hk_work_weight(work) * (!block->loop->stmt || hk_value_varies_in(result, block->loop) ? 1 : 1e-3);
     if ((int)hk_value_work(result) < HK_FLOP_KINDS)
         hk_list_add(walk->arena, &block->computed, result);
+    if (expr->op == op && expr->type->kind == HK_TYPE_REAL)
+        hk_list_add(walk->arena, &block->operations, HK_MAKE(walk->arena, HkOperation, expr, result, {a, b}));
     return result;
 }
 
@@ -92,11 +94,11 @@ static const HkValue *whole_power(HkWalk *walk, const HkExpr *expr, const HkValu
 {
     if (exponent == 1)
         return base;
-    HkExpr product = *expr;
-    product.op = HK_OP_MUL;
+    HkExpr *product = hk_arena_copy(walk->arena, expr, sizeof *expr);
+    product->op = HK_OP_MUL;
     const HkValue *root = whole_power(walk, expr, base, exponent / 2),
-                  *square = apply(walk, &product, root, root);
-    return exponent % 2 ? apply(walk, &product, square, base) : square;
+                  *square = apply(walk, product, root, root);
+    return exponent % 2 ? apply(walk, product, square, base) : square;
 }
 
 static const HkValue *operation(HkWalk *walk, const HkExpr *expr)

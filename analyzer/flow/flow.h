@@ -58,6 +58,12 @@ typedef struct {
     const HkSubscript *subscripts; /* nullptr unless the array is declared with several dimensions */
 } HkAccess;
 
+/* One evaluation of an operation on reals. */
+typedef struct {
+    const HkExpr *expr;
+    const HkValue *result, *operands[2];
+} HkOperation;
+
 struct HkBlock {
     int index; /* in its loop; successors come later */
     HkLoop *loop;
@@ -65,6 +71,7 @@ struct HkBlock {
     double weight; /* a rough cost, for choosing between arms */
     int written[HK_FLOP_KINDS];
     HkList computed;      /* HkValue: results of floating-point operations */
+    HkList operations;    /* HkOperation: operands first */
     HkList accesses;      /* HkAccess */
     HkList arguments;     /* HkValue: handed to unseen callees */
     const HkFunction *io; /* an unseen callee that does input or output */
@@ -134,6 +141,8 @@ typedef struct {
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all);
 /* The flow of one pass through a region, with every callee followed, as if it were the whole function. */
 HkFlow *hk_flow_of_region(const HkMarked *region);
+/* The flow of a function with other statements for its body. They must outlive it. */
+HkFlow *hk_flow_of_body(const HkFunction *function, const HkList *body);
 void hk_flow_free(HkFlow *flow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkFlow, hk_flow_free)
 

@@ -356,7 +356,8 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
             hk_list_add(walk->arena, &flow->outputs, hk_state_get(&walk->state, array));
 }
 
-static HkFlow *new_flow(const HkFunction *function, bool follows_all, const HkMarked *region)
+static HkFlow *new_flow(const HkFunction *function, const HkList *body, bool follows_all,
+                        const HkMarked *region)
 {
     HkArena *arena = hk_arena_new();
     HkFlow *flow = HK_MAKE(arena, HkFlow, .arena = arena, .function = function,
@@ -378,7 +379,7 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, const HkMa
     if (region)
         walk_region(&walk, region);
     else
-        hk_walk_stmts(&walk, &function->body);
+        hk_walk_stmts(&walk, body);
     refuse_stray_jumps(&walk, 0);
     flow->body->last = walk.state.block;
     if (function->is_gpu_kernel)
@@ -390,12 +391,17 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, const HkMa
 
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
 {
-    return new_flow(function, follows_all, nullptr);
+    return new_flow(function, &function->body, follows_all, nullptr);
+}
+
+HkFlow *hk_flow_of_body(const HkFunction *function, const HkList *body)
+{
+    return new_flow(function, body, false, nullptr);
 }
 
 HkFlow *hk_flow_of_region(const HkMarked *region)
 {
-    return new_flow(region->function, false, region);
+    return new_flow(region->function, nullptr, false, region);
 }
 
 void hk_flow_free(HkFlow *flow)

@@ -1,0 +1,175 @@
+/* Finds loops, and puts other statements in their place. */
+#include "analyzer/transform/transform.h"
+
+static bool is_loop(const HkStmt *stmt, const HkLabel *loop)
+{
+    return stmt->kind == HK_STMT_LOOP && stmt->label == loop;
+}
+
+static const HkVar *assigned_variable(const HkStmt *stmt)
+{
+    return stmt->kind == HK_STMT_ASSIGN && stmt->target->kind == HK_EXPR_VAR ? stmt->target->var : nullptr;
+}
+
+/* What a front end makes beside the user's own statements. */
+static bool is_scaffolding(const HkStmt *stmt)
+{
+    const HkVar *var = assigned_variable(stmt);
+    return stmt->kind == HK_STMT_GUESS ||
+           (var && var->storage == HK_STORAGE_TEMPORARY && var->type->kind == HK_TYPE_INT);
+}
+
+static const HkExpr *stepped_counter(const HkStmt *loop)
+{
+    const HkStmt *last = loop->step.count ? loop->step.items[loop->step.count - 1] : nullptr;
+    bool is_plain = last && assigned_variable(last) && last->target->type->kind == HK_TYPE_INT &&
+                    loop->value && !loop->tests_last && hk_stmts_are_idle(&loop->test);
+    HK_EACH (const HkStmt, stmt, loop->step)
+        is_plain &= stmt == last || is_scaffolding(stmt);
+    return is_plain ? last->target : nullptr;
+}
+
+static HkList part_of(const HkList *stmts, int first, int end)
+{
+    return (HkList){stmts->items + first, end - first, end - first};
+}
+
+HkPlace hk_place_in(const HkList *stmts, const HkLabel *loop)
+{
+    int own = 0;
+    while (own < stmts->count && !is_loop(stmts->items[own], loop))
+        own++;
+    if (own == stmts->count)
+        return (HkPlace){};
+    const HkExpr *counter = stepped_counter(stmts->items[own]);
+    bool is_started = false;
+    int first = own, end = own + 1;
+    for (; counter && first > 0; first--) {
+        bool starts = assigned_variable(stmts->items[first - 1]) == counter->var;
+        if (!starts && !is_scaffolding(stmts->items[first - 1]))
+            break;
+        is_started |= starts;
+    }
+    const HkStmt *next = end < stmts->count ? stmts->items[end] : nullptr;
+    bool is_closed = next && next->kind == HK_STMT_LABEL && next->label == loop;
+    return (HkPlace){stmts->items[own], is_started && is_closed ? counter : nullptr, part_of(stmts, 0, first),
+                     part_of(stmts, first, own), part_of(stmts, end + is_closed, stmts->count)};
+}
+
+static HkPlace find(const HkList *stmts, const HkLabel *loop)
+{
+    HkPlace place = hk_place_in(stmts, loop);
+    for (int i = 0; !place.loop && i < 2 * stmts->count; i++) {
+        const HkStmt *stmt = stmts->items[i / 2];
+        place = find(i % 2 ? &stmt->otherwise : &stmt->body, loop);
+    }
+    return place;
+}
+
+HkPlace hk_place_of(const HkEdit *edit, const HkLabel *loop)
+{
+    return find(&edit->body, loop);
+}
+
+bool hk_stmt_holds(const HkStmt *stmt, const HkLabel *loop)
+{
+    return is_loop(stmt, loop) || find(&stmt->body, loop).loop || find(&stmt->otherwise, loop).loop;
+}
+
+bool hk_stmts_are_idle(const HkList *stmts)
+{
+    HK_EACH (const HkStmt, stmt, *stmts)
+        if (stmt->kind != HK_STMT_LABEL && stmt->kind != HK_STMT_GUESS)
+            return false;
+    return true;
+}
+
+bool hk_is_perfect_nest(const HkEdit *edit, const HkLabel *outer, const HkLabel *inner)
+{
+    HkPlace around = hk_place_of(edit, outer);
+    HkPlace within = around.counter ? hk_place_in(&around.loop->body, inner) : (HkPlace){};
+    return within.counter && hk_stmts_are_idle(&within.before) && hk_stmts_are_idle(&within.after);
+}
+
+HkStmt *hk_place_emit(HkEdit *edit, HkList *stmts, const HkPlace *place, HkList body)
+{
+    HkStmt *loop = hk_arena_copy(edit->arena, place->loop, sizeof *loop);
+    loop->body = body;
+    hk_edit_append(edit, stmts, &place->setup);
+    hk_list_add(edit->arena, stmts, loop);
+    hk_stmt_add(edit->arena, stmts, HK_STMT_LABEL, loop->at)->label = loop->label;
+    return loop;
+}
+
+static HkList replaced(HkEdit *edit, const HkList *stmts, const HkLabel *loop, const HkList *others)
+{
+    HkList result = {};
+    HkPlace place = hk_place_in(stmts, loop);
+    if (place.loop) {
+        hk_edit_append(edit, &result, &place.before);
+        hk_edit_append(edit, &result, others);
+        hk_edit_append(edit, &result, &place.after);
+        return result;
+    }
+    HK_EACH (HkStmt, stmt, *stmts) {
+        if (hk_stmt_holds(stmt, loop)) {
+            stmt = hk_arena_copy(edit->arena, stmt, sizeof *stmt);
+            stmt->body = replaced(edit, &stmt->body, loop, others);
+            stmt->otherwise = replaced(edit, &stmt->otherwise, loop, others);
+        }
+        hk_list_add(edit->arena, &result, stmt);
+    }
+    return result;
+}
+
+void hk_edit_replace_loop(HkEdit *edit, const HkLabel *loop, const HkList *stmts)
+{
+    edit->body = replaced(edit, &edit->body, loop, stmts);
+}
+
+void hk_edit_direct(HkEdit *edit, const HkLabel *loop, const char *directive)
+{
+    HkPlace place = hk_place_of(edit, loop);
+    HkList stmts = {};
+    if (!place.loop)
+        return;
+    hk_place_emit(edit, &stmts, &place, place.loop->body)->text =
+        hk_arena_printf(edit->arena, "%s %s", place.loop->text ? place.loop->text : "", directive);
+    hk_edit_replace_loop(edit, loop, &stmts);
+}
+
+static void forget_loop(HkEdit *edit, HkList *result, const HkStmt *loop)
+{
+    HkList vars = {};
+    hk_list_assigned(edit, &(HkList){(void **)&loop, 1, 1}, &vars);
+    HK_EACH (const HkVar, var, vars)
+        if (hk_type_is_number(var->type) && !var->loop && var->storage != HK_STORAGE_TEMPORARY)
+            hk_edit_assign(edit, result, hk_expr_var(edit->arena, loop->at, var),
+                           hk_expr_unknown(edit->arena, loop->at, var->type));
+}
+
+static HkList isolated(HkEdit *edit, const HkList *stmts, const HkList *loops)
+{
+    HkList result = {};
+    HK_EACH (HkStmt, stmt, *stmts) {
+        bool is_wanted = stmt->kind == HK_STMT_LOOP && hk_list_has(loops, stmt->label), holds = false;
+        HK_EACH (const HkLabel, loop, *loops)
+            holds |= stmt->kind == HK_STMT_LOOP && hk_stmt_holds(stmt, loop);
+        if (stmt->kind == HK_STMT_LOOP && !holds) {
+            forget_loop(edit, &result, stmt);
+            continue;
+        }
+        if (!is_wanted && stmt->body.count + stmt->otherwise.count > 0) {
+            stmt = hk_arena_copy(edit->arena, stmt, sizeof *stmt);
+            stmt->body = isolated(edit, &stmt->body, loops);
+            stmt->otherwise = isolated(edit, &stmt->otherwise, loops);
+        }
+        hk_list_add(edit->arena, &result, stmt);
+    }
+    return result;
+}
+
+void hk_edit_isolate(HkEdit *edit, const HkList *loops)
+{
+    edit->body = isolated(edit, &edit->body, loops);
+}

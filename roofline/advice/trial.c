@@ -1,0 +1,145 @@
+/* Times an edited function with the model that timed the original. */
+#include "roofline/advice/rules.h"
+
+#include <math.h>
+
+/* For an iteration of the busiest kernel. */
+typedef struct {
+    double seconds, memory_bytes;
+} Cost;
+
+static HkList labels_of(const HkCase *subject, const HkLoop *other)
+{
+    HkList labels = {};
+    if (subject->loop->stmt)
+        hk_list_add(subject->arena, &labels, subject->loop->stmt->label);
+    if (other)
+        hk_list_add(subject->arena, &labels, other->stmt->label);
+    return labels;
+}
+
+HkEdit hk_case_edit(const HkCase *subject, const HkLoop *other)
+{
+    HkEdit edit = {subject->arena, subject->loop->function, subject->loop->function->body};
+    HkList labels = labels_of(subject, other);
+    if (subject->is_isolated)
+        hk_edit_isolate(&edit, &labels);
+    return edit;
+}
+
+static const HkLoop *labelled(const HkLoop *loop, const HkLabel *label)
+{
+    while (loop->stmt && loop->stmt->label != label)
+        loop = loop->parent;
+    return loop->stmt ? loop : nullptr;
+}
+
+HkTrial hk_trial_new(const HkCase *subject, const HkEdit *edit, const HkLoop *other)
+{
+    HkFlow *flow = hk_flow_of_body(edit->function, &edit->body);
+    HkSizes *sizes = hk_arena_copy(flow->arena, subject->scope->sizes, sizeof *sizes);
+    sizes->flow = flow;
+    HkTrial trial = {hk_scope_new(subject->scope->run, sizes, subject->scope->solver), .flow = flow};
+    trial.scope->dimensions = hk_scope_dimensions(subject->scope, subject->kernel);
+    HkList kernels = {}, labels = labels_of(subject, other);
+    hk_find_kernels(sizes, !subject->loop->stmt, &kernels, &(HkList){});
+    HK_EACH (const HkKernel, kernel, kernels) {
+        bool is_wanted = labels.count == 0;
+        HK_EACH (const HkLabel, label, labels)
+            is_wanted |= labelled(kernel->loop, label) != nullptr;
+        if (is_wanted)
+            hk_list_add(flow->arena, &trial.kernels, kernel);
+    }
+    return trial;
+}
+
+void hk_trial_clear(HkTrial *trial)
+{
+    if (trial->flow) {
+        hk_scope_free(trial->scope);
+        hk_flow_free(trial->flow);
+    }
+    *trial = (HkTrial){};
+}
+
+const HkLoop *hk_trial_loop(const HkTrial *trial, const HkLabel *label)
+{
+    HK_EACH (const HkKernel, kernel, trial->kernels)
+        if (labelled(kernel->loop, label))
+            return labelled(kernel->loop, label);
+    return nullptr;
+}
+
+static Cost cost_of(const HkCase *subject, const HkTrial *trial, HkRun run)
+{
+    HkScope *scope = trial->scope;
+    const HkRun *own = scope->run;
+    run.is_cold |= subject->is_cold;
+    scope->run = &run;
+    Cost total = {};
+    double most = 0;
+    HK_EACH (const HkKernel, kernel, trial->kernels) {
+        HkTraffic traffic = hk_traffic_of(scope, kernel);
+        HkCeiling ceiling = hk_ceiling_of(scope, kernel, &traffic);
+        const HkTransfer *memory = &traffic.expected[run.machine->level_count - 1];
+        double iterations = traffic.iterations * ceiling.threads;
+        total.seconds += iterations * hk_prediction_of(scope, kernel, &traffic, &ceiling, nullptr).seconds;
+        total.memory_bytes += iterations * (memory->loaded + memory->written);
+        most = MAX(most, iterations);
+    }
+    scope->run = own;
+    return (Cost){total.seconds / most, total.memory_bytes / most};
+}
+
+static const HkTrial *original_of(HkCase *subject)
+{
+    if (subject->original.scope)
+        return &subject->original;
+    if (subject->is_isolated) {
+        HkEdit edit = hk_case_edit(subject, nullptr);
+        subject->original = hk_trial_new(subject, &edit, nullptr);
+    } else {
+        subject->original.scope = subject->scope;
+        hk_list_add(subject->arena, &subject->original.kernels, subject->kernel);
+    }
+    return &subject->original;
+}
+
+/* Keeps the lesser gain. */
+static bool weigh(Cost before, Cost after, HkAdvice *advice)
+{
+    double speed_up = before.seconds / after.seconds;
+    if (advice->speed_up == 0 || !(speed_up >= advice->speed_up))
+        advice->speed_up = speed_up;
+    advice->bytes_saved = before.memory_bytes - after.memory_bytes;
+    return isfinite(advice->speed_up) && advice->speed_up >= HK_LEAST_SPEED_UP;
+}
+
+static bool compare(const HkCase *subject, const HkTrial *trials[2], HkRun runs[2], HkAdvice *advice)
+{
+    bool gains = weigh(cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);
+    if (!gains || !subject->may_stay_scalar || runs[0].vectorises != runs[1].vectorises)
+        return gains;
+    runs[0].vectorises = runs[1].vectorises = false;
+    return weigh(cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);
+}
+
+bool hk_compare_trials(HkCase *subject, const HkTrial *before, const HkTrial *after, HkAdvice *advice)
+{
+    return compare(subject, (const HkTrial *[]){before ? before : original_of(subject), after},
+                   (HkRun[]){*subject->scope->run, *subject->scope->run}, advice);
+}
+
+bool hk_try_edit(HkCase *subject, const HkEdit *edit, HkAdvice *advice)
+{
+    g_auto(HkTrial) trial = hk_trial_new(subject, edit, nullptr);
+    return hk_compare_trials(subject, nullptr, &trial, advice);
+}
+
+bool hk_try_runs(HkCase *subject, const HkRun *before, const HkRun *after, HkAdvice *advice)
+{
+    HkCase whole = *subject;
+    whole.is_cold = false;
+    HkTrial own = {subject->scope, {(void **)&subject->kernel, 1, 1}};
+    return compare(&whole, (const HkTrial *[]){&own, &own}, (HkRun[]){*before, *after}, advice);
+}
