@@ -3,7 +3,9 @@
 
 #include "analyzer/depend/tests.h"
 
-constexpr int SOLVER_WORK = 60000, MOST_PAIRS = 100000, MOST_NAMED = 3;
+constexpr int SOLVER_WORK = 60000;
+constexpr int MOST_PAIRS = 100000;
+constexpr int MOST_NAMED = 3;
 
 static void collect(HkArena *arena, const HkLoop *loop, HkList *accesses)
 {

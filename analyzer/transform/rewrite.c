@@ -2,7 +2,8 @@
 #include "analyzer/summary.h"
 #include "analyzer/transform/transform.h"
 
-constexpr int DEEPEST_CALL = 8, LARGEST_CALLEE = 400;
+constexpr int DEEPEST_CALL = 8;
+constexpr int LARGEST_CALLEE = 400;
 
 typedef struct {
     HkEdit *edit;

@@ -8,7 +8,8 @@
 
 /* A function with more loops than the first is tried without the others where that changes little; with more
  * than the second, always. */
-constexpr int FEW_LOOPS = 6, MANY_LOOPS = 48;
+constexpr int FEW_LOOPS = 6;
+constexpr int MANY_LOOPS = 48;
 
 enum { CORE = 1, TRAFFIC = 2 };
 

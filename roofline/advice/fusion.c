@@ -4,7 +4,8 @@
 #include "roofline/advice/rules.h"
 
 /* In iterations: how far the ranges may differ, and how far the second body may run behind. */
-constexpr int64_t WIDEST_EDGE = 8, LONGEST_LAG = 2;
+constexpr int64_t WIDEST_EDGE = 8;
+constexpr int64_t LONGEST_LAG = 2;
 
 typedef struct {
     const HkLoop *first, *second;

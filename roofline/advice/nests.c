@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-constexpr int64_t SMALLEST_BLOCK = 16, LARGEST_BLOCK = 4096;
+constexpr int64_t SMALLEST_BLOCK = 16;
+constexpr int64_t LARGEST_BLOCK = 4096;
 /* Blocking is tried where some level moves this many times the bytes that it must. */
 constexpr double LEAST_EXCESS = 1.25;
 
