@@ -104,7 +104,7 @@ bool hk_edit_split_and_interchange(HkEdit *edit, const HkLabel *outer, const HkL
 }
 
 /* The loop over one block, which begins at `start`. */
-static void confine(HkEdit *edit, HkPlace place, const HkExpr *start, int64_t size)
+static void confine(HkEdit *edit, HkPlace place, const HkExpr *start, int64_t size, bool is_whole)
 {
     HkList stmts = {};
     place.setup = (HkList){};
@@ -112,23 +112,26 @@ static void confine(HkEdit *edit, HkPlace place, const HkExpr *start, int64_t si
     const HkExpr *is_inside =
         hk_expr_arithmetic(edit->arena, HK_OP_LT, place.counter, hk_edit_offset(edit, start, size));
     hk_place_emit(edit, &stmts, &place, place.loop->body)->value =
-        hk_expr_op(edit->arena, HK_OP_AND, &hk_type_bool, is_inside, place.loop->value, nullptr);
+        is_whole ? is_inside
+                 : hk_expr_op(edit->arena, HK_OP_AND, &hk_type_bool, is_inside, place.loop->value, nullptr);
     hk_edit_replace_loop(edit, place.loop->label, &stmts);
 }
 
-void hk_edit_tile(HkEdit *edit, const HkLabel *top, const HkLabel *loop, int64_t size)
+void hk_edit_tile(HkEdit *edit, const HkLabel *top, const HkLabel *loop, int64_t size, bool is_whole)
 {
     HkPlace place = hk_place_of(edit, loop);
     const HkExpr *start =
         hk_edit_variable(edit, hk_arena_printf(edit->arena, "%s_block", place.counter->var->name),
                          place.counter->type, place.loop->at);
-    HkList renamed = {(void *[]){&(HkSubstitute){place.counter, start}}, 1, 1}, nest = {}, stmts = {};
-    confine(edit, place, start, size);
+    HkSubstitute counter = {place.counter, start};
+    HkList renamed = {(void *[]){&counter}, 1, 1}, nest = {}, stmts = {};
+    confine(edit, place, start, size, is_whole);
     HkPlace around = hk_place_of(edit, top);
     hk_place_emit(edit, &nest, &around, around.loop->body);
     place.setup = hk_rewrite_stmts(edit, &place.setup, hk_substitute, &renamed);
     HkStmt *blocks = hk_place_emit(edit, &stmts, &place, nest);
     blocks->text = nullptr;
+    counter.to = hk_edit_offset(edit, start, is_whole ? size - 1 : 0);
     blocks->value = hk_rewrite_expr(edit, blocks->value, hk_substitute, &renamed);
     blocks->step = (HkList){};
     hk_edit_assign(edit, &blocks->step, start, hk_edit_offset(edit, start, size));

@@ -65,8 +65,9 @@ void hk_edit_interchange(HkEdit *edit, const HkLabel *outer, const HkLabel *inne
  * between the parts become arrays, and are added to `widened` as HkVar. False if the statements do not allow
  * it. */
 bool hk_edit_split_and_interchange(HkEdit *edit, const HkLabel *outer, const HkLabel *inner, HkList *widened);
-/* Cuts a loop that counts up by one into blocks, with the loop over them just outside `top`. */
-void hk_edit_tile(HkEdit *edit, const HkLabel *top, const HkLabel *loop, int64_t size);
+/* Cuts a loop that counts up by one into blocks, with the loop over them just outside `top`. With
+ * `is_whole`, a last block that is not full is left out. */
+void hk_edit_tile(HkEdit *edit, const HkLabel *top, const HkLabel *loop, int64_t size, bool is_whole);
 
 /* fuse.c */
 typedef struct {

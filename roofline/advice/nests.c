@@ -3,7 +3,11 @@
 
 #include <math.h>
 
-constexpr int64_t SMALLEST_BLOCK = 16;
+constexpr int64_t SMALLEST_BLOCK = 8;
+/* A shorter innermost loop would be unrolled. */
+constexpr int64_t SMALLEST_INNER_BLOCK = 2 * HK_MOST_UNROLLED_TRIPS;
+/* Each row starts the prefetchers afresh, which the model leaves out. Over this many pages that is little. */
+constexpr int64_t SHORTEST_ROW_BYTES = 4 * INT64_C(4096);
 constexpr int64_t LARGEST_BLOCK = 4096;
 /* Blocking is tried where some level moves this many times the bytes that it must. */
 constexpr double LEAST_EXCESS = 1.25;
@@ -171,24 +175,40 @@ static void describe_blocking(const HkCase *subject, const Blocking *blocking, i
                                  blocking->top->variable, subject->scope->run->machine->levels[level].name);
 }
 
-/* Goes from large blocks to small, since short rows cost more than the model knows. */
+static int64_t smallest_block(const HkCase *subject, const HkLoop *loop)
+{
+    int64_t smallest = SMALLEST_INNER_BLOCK;
+    if (loop != subject->loop)
+        return SMALLEST_BLOCK;
+    HK_EACH (const HkNode, node, subject->kernel->all_arms->nodes) {
+        if (node->work != HK_WORK_LOAD && node->work != HK_WORK_STORE)
+            continue;
+        if (node->stride == HK_STRIDE_LONG)
+            return SMALLEST_INNER_BLOCK;
+        smallest = MAX(smallest, SHORTEST_ROW_BYTES / node->size_bytes);
+    }
+    return smallest;
+}
+
+/* Of blocks that gain about as much, the largest wins. */
 static void try_blocking(HkCase *subject, const Blocking *blocking, int level, HkAdvice *best)
 {
     HkAdvice legal = {};
     HkLegality legality = hk_advice_legality(subject, &legal);
-    int64_t size = LARGEST_BLOCK;
+    int64_t size = LARGEST_BLOCK, smallest = 1;
     HK_EACH (const HkLoop, loop, blocking->loops) {
         if (!may_lift(&legality, blocking->top, loop) || !hk_value_is_int(hk_loop_induction(loop)->step, 1))
             return;
-        while (size >= SMALLEST_BLOCK && 2 * size > trips_of(subject, loop))
+        smallest = MAX(smallest, smallest_block(subject, loop));
+        while (size >= smallest && 2 * size > trips_of(subject, loop))
             size /= 2;
     }
     legal.changes_rounding = legality.reorders_sums;
-    for (; size >= SMALLEST_BLOCK; size /= size > 4 * SMALLEST_BLOCK ? 4 : 2) {
+    for (; size >= smallest; size /= size >= 8 * smallest ? 4 : 2) {
         HkAdvice own = legal;
         HkEdit edit = hk_case_edit(subject, nullptr);
         HK_EACH (const HkLoop, loop, blocking->loops)
-            hk_edit_tile(&edit, blocking->top->stmt->label, loop->stmt->label, own.block_size = size);
+            hk_edit_tile(&edit, blocking->top->stmt->label, loop->stmt->label, own.block_size = size, true);
         if (hk_try_edit(subject, &edit, &own) && own.speed_up > HK_LEAST_SPEED_UP * best->speed_up) {
             describe_blocking(subject, blocking, level, &own);
             *best = own;
