@@ -151,6 +151,12 @@ HkCeiling hk_ceiling_of(HkScope *scope, const HkKernel *kernel, const HkTraffic 
     return ceiling;
 }
 
+/* Fortran has no errno, so gfortran calls the vector forms that glibc has for x86-64 whatever the flags. */
+static bool has_vector_libm(const HkRun *run, const HkKernel *kernel)
+{
+    return kernel->loop->function->is_fortran && !run->machine->is_arm;
+}
+
 /* Whether compilers can be expected to vectorise the loop as it stands. */
 static bool is_vectorised(HkScope *scope, const HkKernel *kernel, const HkList *lifted)
 {
@@ -165,7 +171,7 @@ static bool is_vectorised(HkScope *scope, const HkKernel *kernel, const HkList *
         (is_promised || facts->vectorises.verdict == HK_YES) && lifted->count == facts->reductions.count;
     HK_EACH (const HkNode, node, kernel->all_arms->nodes)
         is_possible &= node->work != HK_WORK_INTEGER_DIV &&
-                       (!hk_work_is_libm(node->work) || run->is_fast_math) &&
+                       (!hk_work_is_libm(node->work) || run->is_fast_math || has_vector_libm(run, kernel)) &&
                        (node->work != HK_WORK_SQRT || !run->sets_errno || kernel->loop->function->is_fortran);
     return is_possible;
 }
@@ -201,6 +207,7 @@ void hk_predict_core(HkScope *scope, const HkKernel *kernel, const HkTraffic *tr
     HkBuild build = hk_run_build(scope->run);
     build.is_optimised = true;
     build.is_fast_math = scope->run->is_fast_math;
+    build.is_fortran = has_vector_libm(scope->run, kernel);
     HkPressure scalar, vector;
     HkList lifted = reorderable(scope, kernel->loop, false);
     double trips = traffic->inner_trips, cycles = expected_cycles(&build, kernel, &scalar);

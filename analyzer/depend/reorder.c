@@ -90,7 +90,10 @@ static bool are_independent(HkLegality *legality, HkTester tester, const HkList 
             if (result.is_absent != HK_YES && (result.dependence.first || tester.budget <= 0))
                 return false;
             if (result.is_absent != HK_YES)
-                hk_list_add_text(tester.values->arena, legality->rests_on, result.rests_on);
+                hk_list_add_text(tester.values->arena, legality->rests_on,
+                                 g_str_has_prefix(result.rests_on, "the subscripts")
+                                     ? "subscripts staying inside their rows"
+                                     : result.rests_on);
         }
     hk_note_overlaps(legality, tester.loop);
     return true;

@@ -11,28 +11,33 @@
 constexpr int FEW_LOOPS = 6;
 constexpr int MANY_LOOPS = 48;
 
-enum { CORE = 1, TRAFFIC = 2 };
+constexpr double LEAST_BYTES = 0.5;
 
+/* What a rule can relieve, and what else it asks of a kernel. */
+enum { CORE = 1, TRAFFIC = 2, EITHER = CORE | TRAFFIC };
+enum { LOOP = 1, FLOPS = 2, OWN_ORDER = 4 /* the compiler keeps the order of its loops */ };
+
+/* A change that takes more work, or makes the code harder to read, must gain more. */
 static const struct Rule {
     const char *kind;
     HkRule *offers;
-    unsigned relieves;
-    bool needs_loop;
-    const char *gives_way_to; /* a simpler change, listed before it, with the same aim */
+    unsigned relieves, needs;
+    double least_speed_up;
+    const char *gives_way_to; /* a better cure for the same ill, listed before it */
 } rules[] = {
-    {"division", hk_advise_division, CORE},
-    {"power", hk_advise_power, CORE},
-    {"precision", hk_advise_precision, CORE},
-    {"hoisting", hk_advise_hoisting, CORE},
-    {"reduction", hk_advise_reduction, CORE, true},
-    {"restrict", hk_advise_restrict, CORE | TRAFFIC, true},
-    {"interchange", hk_advise_interchange, CORE | TRAFFIC, true},
-    {"padding", hk_advise_padding, TRAFFIC, true},
-    {"blocking", hk_advise_blocking, TRAFFIC, true, "interchange"},
-    {"streaming_stores", hk_advise_streaming, TRAFFIC, true},
-    {"array_of_structs", hk_advise_records, CORE | TRAFFIC, true},
-    {"direct_addressing", hk_advise_direct, CORE | TRAFFIC, true},
-    {"fusion", hk_advise_fusion, CORE | TRAFFIC, true},
+    {"division", hk_advise_division, CORE, 0, HK_LEAST_SPEED_UP},
+    {"power", hk_advise_power, CORE, 0, HK_LEAST_SPEED_UP},
+    {"precision", hk_advise_precision, CORE, 0, HK_LEAST_SPEED_UP},
+    {"hoisting", hk_advise_hoisting, CORE, 0, HK_LEAST_SPEED_UP},
+    {"restrict", hk_advise_restrict, EITHER, LOOP, HK_LEAST_SPEED_UP},
+    {"interchange", hk_advise_interchange, EITHER, LOOP | OWN_ORDER, 1.1},
+    {"reduction", hk_advise_reduction, CORE, LOOP | OWN_ORDER, 1.1, "interchange"},
+    {"padding", hk_advise_padding, TRAFFIC, LOOP | OWN_ORDER, 1.1, "interchange"},
+    {"fusion", hk_advise_fusion, EITHER, LOOP, 1.1},
+    {"blocking", hk_advise_blocking, TRAFFIC, LOOP | OWN_ORDER, 1.2, "interchange"},
+    {"streaming_stores", hk_advise_streaming, TRAFFIC, LOOP | FLOPS, 1.2},
+    {"array_of_structs", hk_advise_records, EITHER, LOOP | FLOPS, 1.2},
+    {"direct_addressing", hk_advise_direct, EITHER, LOOP | FLOPS, 1.2},
 };
 
 typedef struct {
@@ -63,7 +68,7 @@ static json_t *describe(Offer *offer)
                   "detail", hk_json_text(advice->detail), "lines", lines, "speed_up",
                   hk_json_number(round(100 * advice->speed_up) / 100), "changes_rounding",
                   advice->changes_rounding, "rests_on", hk_describe_texts(&advice->rests_on));
-    if (advice->bytes_saved >= 0.5)
+    if (advice->bytes_saved >= LEAST_BYTES)
         hk_json_set_number(entry, "bytes_saved", round(10 * advice->bytes_saved) / 10);
     if (advice->block_size)
         hk_json_set_number(entry, "block_size", (double)advice->block_size);
@@ -95,14 +100,28 @@ static bool is_outdone(const struct Rule *rule, const HkAdvice *advice, const Hk
     return false;
 }
 
-static HkList gather(HkCase *subject, unsigned limit)
+static bool rests_on_sizes(const HkCase *subject)
+{
+    HK_EACH (const HkValue, size, subject->kernel->unset) {
+        const HkAssumed *assumed = hk_scope_assumed(subject->scope, subject->kernel, size);
+        if (assumed && assumed->value > 1 && !assumed->is_row_length)
+            return true;
+    }
+    return false;
+}
+
+static HkList gather(HkCase *subject, unsigned limit, unsigned traits)
 {
     HkList offers = {};
     for (const struct Rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {
         HkAdvice advice = {};
-        if (rule->relieves & limit && (subject->loop->stmt || !rule->needs_loop) &&
-            rule->offers(subject, &advice) && !is_outdone(rule, &advice, &offers))
-            hk_list_add(subject->arena, &offers, HK_MAKE(subject->arena, Offer, rule->kind, advice));
+        subject->least_speed_up = rule->least_speed_up;
+        if (!(rule->relieves & limit) || rule->needs & ~traits || !rule->offers(subject, &advice) ||
+            is_outdone(rule, &advice, &offers))
+            continue;
+        if ((rule->relieves == TRAFFIC || advice.bytes_saved >= LEAST_BYTES) && rests_on_sizes(subject))
+            hk_list_add(subject->arena, &advice.rests_on, "the sizes being as large as assumed");
+        hk_list_add(subject->arena, &offers, HK_MAKE(subject->arena, Offer, rule->kind, advice));
     }
     hk_list_sort(&offers, by_gain);
     return offers;
@@ -133,11 +152,14 @@ json_t *hk_advise(HkScope *scope, const HkKernel *kernel, const HkTraffic *traff
                       hk_prediction_of(scope, kernel, traffic, ceiling, nullptr),
                       .is_fortran = kernel->loop->function->is_fortran,
                       .is_compiled = compiled,
-                      .is_compiled_scalar = hk_json_number_at(compiled, "vector_bits") == 0,
-                      .is_interchanged = json_is_true(hk_json_at(compiled, "interchanged"))};
+                      .is_compiled_scalar = hk_json_number_at(compiled, "vector_bits") == 0};
     subject.may_stay_scalar = hk_case_may_stay_scalar(&subject);
     choose_surroundings(&subject);
-    HkList offers = gather(&subject, bottleneck(&subject, ceiling->threads));
+    bool is_swapped =
+        compiled ? json_is_true(hk_json_at(compiled, "interchanged")) : hk_case_may_be_swapped(&subject);
+    HkList offers = gather(&subject, bottleneck(&subject, ceiling->threads),
+                           (kernel->loop->stmt ? LOOP : 0) | (kernel->counts.flops > 0 ? FLOPS : 0) |
+                               (is_swapped ? 0 : OWN_ORDER));
     HK_EACH (Offer, offer, offers)
         hk_json_add(list, describe(offer));
     hk_trial_clear(&subject.original);

@@ -39,11 +39,14 @@ bool hk_advise_division(HkCase *subject, HkAdvice *advice)
     if (is_relaxed(subject) || hk_case_has_flag(subject, "-freciprocal-math"))
         return false;
     HkList divisions = list_divisions(subject), sites = {}, all = {}, names[2] = {};
+    bool has_integer = false;
     HK_EACH (const HkOperation, division, divisions) {
         bool is_fixed = is_invariant(subject, division->operands[1]);
         if (!is_fixed && !shares_divisor(&divisions, division))
             continue;
         const char *name = hk_case_spell(subject, division->expr->args[1]);
+        has_integer |= hk_value_is_op(division->operands[1], HK_OP_CONVERT) &&
+                       hk_value_is_integral(division->operands[1]->args[0]);
         hk_list_add_once(subject->arena, &sites, division->expr);
         hk_list_add_text(subject->arena, &names[is_fixed], name);
         hk_list_add_text(subject->arena, &all, name);
@@ -59,9 +62,9 @@ bool hk_advise_division(HkCase *subject, HkAdvice *advice)
                                      hk_case_list(subject, &names[0])),
                *fixed = hk_case_say(subject, "before the loop for %s, which it does not change",
                                     hk_case_list(subject, &names[1]));
-    advice->detail =
-        hk_case_say(subject, "Work it out %s%s%s.", names[1].count ? fixed : "",
-                    names[0].count && names[1].count ? ", and " : "", names[0].count ? shared : "");
+    advice->detail = hk_case_say(
+        subject, "Work it out%s %s%s%s.", has_integer ? ", as a real," : "", names[1].count ? fixed : "",
+        names[0].count && names[1].count ? ", and " : "", names[0].count ? shared : "");
     advice->changes_rounding = true;
     return hk_try_edit(subject, &edit, advice);
 }
@@ -105,7 +108,7 @@ bool hk_advise_power(HkCase *subject, HkAdvice *advice)
     hk_edit_expand_powers(&edit, &powers);
     advice->summary = hk_case_say(subject, "Write %s.", hk_case_list(subject, &words));
     advice->detail =
-        "A real exponent is a call to the maths library, which is slow and keeps the loop scalar.";
+        "A real exponent is a call to the maths library, which takes a logarithm and an exponential.";
     advice->changes_rounding = true;
     return hk_try_edit(subject, &edit, advice);
 }

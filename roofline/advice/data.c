@@ -71,7 +71,7 @@ bool hk_advise_padding(HkCase *subject, HkAdvice *advice)
     HkList names = {};
     double stride = 0, elements = 0;
     HK_EACH (const HkArrayTraffic, array, subject->traffic->arrays)
-        if (array->crowding_stride > 0 && !subject->is_interchanged) {
+        if (array->crowding_stride > 0) {
             const HkAccess *access = ((const HkStream *)array->streams.items[0])->access;
             hk_list_add_text(subject->arena, &names, array->array->name);
             hk_advice_add_place(subject, advice, access->source->at);

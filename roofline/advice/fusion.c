@@ -126,6 +126,7 @@ static bool fuse(HkCase *subject, Pair *pair, HkAdvice *advice)
         return false;
     list_shared(subject, pair);
     if (pair->shared.count == 0 ||
+        !(hk_stmts_compute(&pair->first->stmt->body) || hk_stmts_compute(&pair->second->stmt->body)) ||
         !hk_are_neighbours(&edit, pair->first->stmt->label, pair->second->stmt->label) ||
         hands_on_scalars(&edit, pair->first, pair->second) ||
         hands_on_scalars(&edit, pair->second, pair->first))

@@ -138,22 +138,37 @@ static bool is_written(const HkLoop *body, HkArena *arena, const HkArray *array)
     return false;
 }
 
-/* The load that a sine or its kin is taken of, scaled by constants at most; or nullptr. */
-static const HkValue *angle_of(const HkValue *value)
+/* A constant; or a variable of the program that scales an angle, as one from degrees to radians does. */
+static bool is_factor(const HkValue *operation, const HkValue *operand)
 {
-    if (value->kind != HK_VALUE_OP)
+    return !operand->from || (operation->op == HK_OP_MUL && operand->kind == HK_VALUE_INPUT &&
+                              operand->array->var && operand->array->var->storage >= HK_STORAGE_STATIC);
+}
+
+/* The load that a sine or its kin is taken of, scaled at most; or nullptr. Adds the names of the factors. */
+static const HkValue *angle_of(HkArena *arena, const HkValue *value, HkList *factors)
+{
+    if (value->kind != HK_VALUE_OP || value->arg_count > 2)
         return value->kind == HK_VALUE_LOAD ? value : nullptr;
-    bool has_two = value->arg_count > 1 && value->args[0]->from && value->args[1]->from;
-    return has_two || value->arg_count > 2 ? nullptr : angle_of(value->args[value->args[0]->from ? 0 : 1]);
+    if (value->arg_count == 1)
+        return angle_of(arena, value->args[0], factors);
+    int own = is_factor(value, value->args[0]);
+    const HkValue *factor = value->args[!own],
+                  *angle = is_factor(value, factor) ? angle_of(arena, value->args[own], factors) : nullptr;
+    if (angle && factor->from)
+        hk_list_add_text(arena, factors, factor->array->name);
+    return angle;
 }
 
 /* The time loop is usually in a caller. An angle that a kernel only reads, beside other fields, is as a rule
  * a coordinate, as the latitude in a Coriolis term is. The table then takes the angle's place. */
 static bool hoist_from_calls(HkCase *subject, const HkList *operations, HkAdvice *advice)
 {
-    HkList substitutes = {}, names = {}, angles = {};
+    HkList substitutes = {}, names = {}, angles = {}, factors = {};
     HK_EACH (const HkOperation, each, *operations) {
-        const HkValue *angle = hk_value_work(each->result) == HK_WORK_TRIG ? angle_of(each->result) : nullptr;
+        const HkValue *angle = hk_value_work(each->result) == HK_WORK_TRIG
+                                   ? angle_of(subject->arena, each->result, &factors)
+                                   : nullptr;
         if (!angle || angle->type != each->expr->type ||
             is_written(subject->scope->sizes->flow->body, subject->arena, angle->array))
             continue;
@@ -167,6 +182,8 @@ static bool hoist_from_calls(HkCase *subject, const HkList *operations, HkAdvice
         return false;
     HkEdit edit = hk_case_edit(subject, nullptr);
     edit.body = hk_rewrite_stmts(&edit, &edit.body, hk_substitute, &substitutes);
+    HK_EACH (const char, factor, factors)
+        hk_list_add(subject->arena, &angles, factor);
     const char *fixed = hk_case_list(subject, &angles);
     advice->summary = hk_case_say(subject, "If %s never change%s, work out %s once, at the start of the run.",
                                   fixed, angles.count > 1 ? "" : "s", hk_case_list(subject, &names));

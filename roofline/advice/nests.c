@@ -112,10 +112,43 @@ static bool try_interchange(HkCase *subject, const HkLoop *outer, HkAdvice *advi
     return keeps_directives(&trial, outer->depth) && hk_compare_trials(subject, nullptr, &trial, advice);
 }
 
+/* GCC swaps a nest, or runs vectors along its outer loop, where it knows each stride and can see the
+ * dependences. */
+static bool is_plain_to_compiler(const HkCase *subject, const HkLoop *outer)
+{
+    HkValues *values = &subject->scope->sizes->flow->values;
+    HkList accesses = hk_loop_accesses(subject->arena, subject->loop);
+    HK_EACH (const HkAccess, access, accesses) {
+        for (const HkLoop *loop = subject->loop; loop != outer->parent; loop = loop->parent) {
+            const HkValue *stride = hk_address_stride(values, access->address, loop);
+            if (!stride || stride->kind != HK_VALUE_INT)
+                return false;
+        }
+        HK_EACH (const HkAccess, other, accesses)
+            if (access->is_store &&
+                (other->array == access->array
+                     ? hk_poly_shape(values, other->address) != hk_poly_shape(values, access->address)
+                     : hk_accesses_may_overlap(subject->loop, access, other)))
+                return false;
+    }
+    return true;
+}
+
+bool hk_case_may_be_swapped(const HkCase *subject)
+{
+    const HkLoop *outer = subject->loop->parent;
+    HkList names = {};
+    HkLegality legality = {subject->scope->solver, subject->scope->sizes, &names};
+    return subject->loop->stmt && outer->stmt && !hk_case_is_below_o3(subject) &&
+           !subject->kernel->lightest && list_straightened(subject, outer, &names) > 0 &&
+           outer->children.count == 1 && is_plain_to_compiler(subject, outer) &&
+           (hk_scope_facts(subject->scope, outer)->parallel.verdict == HK_YES ||
+            hk_may_swap(&legality, outer, subject->loop));
+}
+
 bool hk_advise_interchange(HkCase *subject, HkAdvice *advice)
 {
-    for (const HkLoop *outer = subject->loop->parent; outer->stmt && !subject->is_interchanged;
-         outer = outer->parent) {
+    for (const HkLoop *outer = subject->loop->parent; outer->stmt; outer = outer->parent) {
         HkAdvice own = {};
         if (try_interchange(subject, outer, &own) && own.speed_up > HK_LEAST_SPEED_UP * advice->speed_up)
             *advice = own;
@@ -123,8 +156,8 @@ bool hk_advise_interchange(HkCase *subject, HkAdvice *advice)
     return advice->summary != nullptr;
 }
 
-/* The nearest level beyond the core that moves far more than each element once, with its write-allocate; or
- * 0. */
+/* The slowest level that moves far more than each element once; or 0. The prefetchers hide most of what L2
+ * takes. */
 static int wasteful_level(const HkCase *subject)
 {
     const HkMachine *machine = subject->scope->run->machine;
@@ -133,7 +166,7 @@ static int wasteful_level(const HkCase *subject)
         needed += MAX(array->compulsory.loaded, array->compulsory.written);
     double slowest = 0;
     int found = 0;
-    for (int level = 1; level < machine->level_count; level++)
+    for (int level = 2; level < machine->level_count; level++)
         if (subject->traffic->expected[level].loaded > LEAST_EXCESS * needed &&
             subject->prediction.level_cycles[level] > slowest)
             found = level, slowest = subject->prediction.level_cycles[level];
@@ -218,7 +251,7 @@ static void try_blocking(HkCase *subject, const Blocking *blocking, int level, H
 
 bool hk_advise_blocking(HkCase *subject, HkAdvice *advice)
 {
-    int level = subject->traffic->is_indirect || subject->is_interchanged ? 0 : wasteful_level(subject);
+    int level = subject->traffic->is_indirect ? 0 : wasteful_level(subject);
     if (level == 0)
         return false;
     HkEdit edit = hk_case_edit(subject, nullptr);

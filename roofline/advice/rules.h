@@ -23,10 +23,10 @@ typedef struct {
     const HkLoop *loop;
     const HkTraffic *traffic;
     HkPrediction prediction;
+    double least_speed_up; /* of the rule in hand */
     bool is_fortran;
     bool may_stay_scalar; /* where the model expects vectors; a gain must then hold both ways */
-    bool is_compiled;     /* the next two are then known */
-    bool is_compiled_scalar, is_interchanged;
+    bool is_compiled, is_compiled_scalar;
     bool is_isolated, is_cold; /* trials leave out the function's other loops; and so start from memory */
     HkTrial original;          /* made on first use */
 } HkCase;
@@ -65,6 +65,7 @@ void hk_advice_add_place(const HkCase *subject, HkAdvice *advice, HkPosition at)
 /* For tests whose conditions become the advice's. */
 HkLegality hk_advice_legality(const HkCase *subject, HkAdvice *advice);
 bool hk_case_has_flag(const HkCase *subject, const char *flag);
+bool hk_case_is_below_o3(const HkCase *subject);
 /* The operations that vary with the kernel's loop and that its graph holds, as HkOperation. */
 HkList hk_case_operations(const HkCase *subject);
 /* Whether threads share out the loop because a directive says so. */
@@ -79,5 +80,7 @@ HkRule hk_advise_interchange, hk_advise_blocking;                               
 HkRule hk_advise_fusion;                                                            /* fusion.c */
 HkRule hk_advise_streaming, hk_advise_padding, hk_advise_records, hk_advise_direct; /* data.c */
 
+/* nests.c: whether compilers can be expected to swap the kernel's loop with the one around it. */
+bool hk_case_may_be_swapped(const HkCase *subject);
 /* vectors.c: whether compilers may leave scalar a loop that the model takes to be vectorised. */
 bool hk_case_may_stay_scalar(const HkCase *subject);

@@ -106,22 +106,23 @@ static const HkTrial *original_of(HkCase *subject)
 }
 
 /* Keeps the lesser gain. */
-static bool weigh(Cost before, Cost after, HkAdvice *advice)
+static bool weigh(const HkCase *subject, Cost before, Cost after, HkAdvice *advice)
 {
     double speed_up = before.seconds / after.seconds;
     if (advice->speed_up == 0 || !(speed_up >= advice->speed_up))
         advice->speed_up = speed_up;
     advice->bytes_saved = before.memory_bytes - after.memory_bytes;
-    return isfinite(advice->speed_up) && advice->speed_up >= HK_LEAST_SPEED_UP;
+    return isfinite(advice->speed_up) && advice->speed_up >= subject->least_speed_up;
 }
 
 static bool compare(const HkCase *subject, const HkTrial *trials[2], HkRun runs[2], HkAdvice *advice)
 {
-    bool gains = weigh(cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);
+    bool gains =
+        weigh(subject, cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);
     if (!gains || !subject->may_stay_scalar || runs[0].vectorises != runs[1].vectorises)
         return gains;
     runs[0].vectorises = runs[1].vectorises = false;
-    return weigh(cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);
+    return weigh(subject, cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);
 }
 
 bool hk_compare_trials(HkCase *subject, const HkTrial *before, const HkTrial *after, HkAdvice *advice)

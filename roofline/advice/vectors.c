@@ -53,7 +53,7 @@ static bool defeats_tests(const HkCase *subject, HkList *arrays, int *tests)
 {
     HkList ranges =
         is_promised(subject->loop) || subject->loop->guesses.count ? (HkList){} : list_ranges(subject);
-    bool is_untestable = hk_case_has_flag(subject, "-O2") && !hk_case_has_flag(subject, "-O3");
+    bool is_untestable = hk_case_is_below_o3(subject);
     HK_EACH (const HkAccess, store, ranges)
         HK_EACH (const HkAccess, other, ranges)
             if (store->is_store && !(other->is_store && other_index < store_index) &&
@@ -119,25 +119,27 @@ bool hk_advise_restrict(HkCase *subject, HkAdvice *advice)
     return hk_try_runs(subject, &scalar, subject->scope->run, advice);
 }
 
-static const char *clause(const HkCase *subject, const char *name, const HkList *arrays,
+static const char *clause(const HkCase *subject, const char *opening, const HkList *arrays,
                           const HkList *left_out)
 {
     const char *list = "";
     HK_EACH (const HkArray, array, *arrays)
         if (!hk_list_has(left_out, array) && g_strcmp0(array->name, subject->loop->variable) != 0)
             list = hk_case_say(subject, "%s%s%s", list, *list ? ", " : "", array->name);
-    return *list ? hk_case_say(subject, " %s(%s)", name, list) : "";
+    return *list ? hk_case_say(subject, " %s%s)", opening, list) : "";
 }
 
 static const char *simd_directive(const HkCase *subject, const HkLoopFacts *facts)
 {
     const char *text = subject->is_fortran ? "!$omp simd" : "#pragma omp simd";
+    HkList sums[2] = {};
     HK_EACH (const HkReduction, each, facts->reductions)
-        text =
-            hk_case_say(subject, "%s reduction(%s:%s)", text, hk_op_info(each->op)->name, each->array->name);
+        hk_list_add(subject->arena, &sums[each->op == HK_OP_MUL], each->array);
+    text = hk_case_say(subject, "%s%s%s", text, clause(subject, "reduction(+:", &sums[0], &(HkList){}),
+                       clause(subject, "reduction(*:", &sums[1], &(HkList){}));
     return hk_case_say(subject, "%s%s%s", text,
-                       clause(subject, "private", &facts->privates, &facts->last_values),
-                       clause(subject, "lastprivate", &facts->last_values, &(HkList){}));
+                       clause(subject, "private(", &facts->privates, &facts->last_values),
+                       clause(subject, "lastprivate(", &facts->last_values, &(HkList){}));
 }
 
 /* A directive would be a false promise where anything but a reduction is carried. */
@@ -156,7 +158,7 @@ bool hk_advise_reduction(HkCase *subject, HkAdvice *advice)
     const HkLoop *loop = subject->loop;
     const HkLoopFacts *facts = hk_scope_facts(subject->scope, loop);
     if (hk_run_reorders_sums(subject->scope->run, loop) || hk_case_has_flag(subject, "-fassociative-math") ||
-        hk_case_has_flag(subject, "-funsafe-math-optimizations") || subject->is_interchanged ||
+        hk_case_has_flag(subject, "-funsafe-math-optimizations") ||
         subject->traffic->inner_trips < SHORTEST_SUM || has_guarded_arithmetic(subject) ||
         !is_plain_sum(subject, facts))
         return false;

@@ -43,6 +43,12 @@ bool hk_case_has_flag(const HkCase *subject, const char *flag)
     return hk_is_one_of(flag, subject->scope->run->cflags);
 }
 
+bool hk_case_is_below_o3(const HkCase *subject)
+{
+    const char *level = g_strrstr(subject->scope->run->cflags, "-O");
+    return level && level[2] != '3' && level[2] != 'f';
+}
+
 HkList hk_case_operations(const HkCase *subject)
 {
     g_autoptr(GHashTable) made = g_hash_table_new(nullptr, nullptr);
