@@ -134,6 +134,10 @@ void hk_edit_hoist(HkEdit *edit, const HkLabel *outer, const HkLabel *first, con
             hk_list_add(arena, &hoist.elements, HK_MAKE(arena, HkSubstitute, site, element));
     }
     add_subscript(&hoist);
+    if (!outer) {
+        edit->body = hk_rewrite_stmts(edit, &edit->body, hk_substitute, &hoist.elements);
+        return;
+    }
     HkPlace place = hk_place_of(edit, outer);
     HkList backwards = {};
     slice(&hoist, &place.loop->body, false, &backwards);

@@ -83,7 +83,8 @@ void hk_edit_fuse(HkEdit *edit, const HkLabel *first, const HkLabel *second, HkA
 
 /* hoist.c */
 /* Fills a table before `outer` for each of `sites`, which is a list of HkExpr that are equal. They lie in
- * `innermost`, and change only with the loops from `first` inwards. */
+ * `innermost`, and change only with the loops from `first` inwards. If `outer` is nullptr, a caller is to
+ * fill the tables. */
 void hk_edit_hoist(HkEdit *edit, const HkLabel *outer, const HkLabel *first, const HkLabel *innermost,
                    const HkList *sites);
 

@@ -28,7 +28,7 @@ static const struct Rule {
     {"division", hk_advise_division, CORE, 0, HK_LEAST_SPEED_UP},
     {"power", hk_advise_power, CORE, 0, HK_LEAST_SPEED_UP},
     {"precision", hk_advise_precision, CORE, 0, HK_LEAST_SPEED_UP},
-    {"hoisting", hk_advise_hoisting, CORE, 0, HK_LEAST_SPEED_UP},
+    {"hoisting", hk_advise_hoisting, EITHER, 0, HK_LEAST_SPEED_UP},
     {"restrict", hk_advise_restrict, EITHER, LOOP, HK_LEAST_SPEED_UP},
     {"interchange", hk_advise_interchange, EITHER, LOOP | OWN_ORDER, 1.1},
     {"reduction", hk_advise_reduction, CORE, LOOP | OWN_ORDER, 1.1, "interchange"},
@@ -75,11 +75,11 @@ static json_t *describe(Offer *offer)
     return entry;
 }
 
-static unsigned bottleneck(const HkCase *subject, int threads)
+static bool is_core_bound(const HkCase *subject, int threads)
 {
     double core_seconds =
         subject->prediction.core_cycles / subject->scope->run->machine->clock_ghz * 1e-9 / threads;
-    return subject->prediction.seconds < HK_LEAST_SPEED_UP * core_seconds ? CORE : TRAFFIC;
+    return subject->prediction.seconds < HK_LEAST_SPEED_UP * core_seconds;
 }
 
 static void choose_surroundings(HkCase *subject)
@@ -110,14 +110,14 @@ static bool rests_on_sizes(const HkCase *subject)
     return false;
 }
 
-static HkList gather(HkCase *subject, unsigned limit, unsigned traits)
+static HkList gather(HkCase *subject, unsigned traits)
 {
     HkList offers = {};
     for (const struct Rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {
         HkAdvice advice = {};
         subject->least_speed_up = rule->least_speed_up;
-        if (!(rule->relieves & limit) || rule->needs & ~traits || !rule->offers(subject, &advice) ||
-            is_outdone(rule, &advice, &offers))
+        if (!(rule->relieves & (subject->is_core_bound ? CORE : TRAFFIC)) || rule->needs & ~traits ||
+            !rule->offers(subject, &advice) || is_outdone(rule, &advice, &offers))
             continue;
         if ((rule->relieves == TRAFFIC || advice.bytes_saved >= LEAST_BYTES) && rests_on_sizes(subject))
             hk_list_add(subject->arena, &advice.rests_on, "the sizes being as large as assumed");
@@ -154,12 +154,13 @@ json_t *hk_advise(HkScope *scope, const HkKernel *kernel, const HkTraffic *traff
                       .is_compiled = compiled,
                       .is_compiled_scalar = hk_json_number_at(compiled, "vector_bits") == 0};
     subject.may_stay_scalar = hk_case_may_stay_scalar(&subject);
+    subject.is_core_bound = is_core_bound(&subject, ceiling->threads);
     choose_surroundings(&subject);
     bool is_swapped =
         compiled ? json_is_true(hk_json_at(compiled, "interchanged")) : hk_case_may_be_swapped(&subject);
-    HkList offers = gather(&subject, bottleneck(&subject, ceiling->threads),
-                           (kernel->loop->stmt ? LOOP : 0) | (kernel->counts.flops > 0 ? FLOPS : 0) |
-                               (is_swapped ? 0 : OWN_ORDER));
+    HkList offers =
+        gather(&subject, (kernel->loop->stmt ? LOOP : 0) | (kernel->counts.flops > 0 ? FLOPS : 0) |
+                             (is_swapped ? 0 : OWN_ORDER));
     HK_EACH (Offer, offer, offers)
         hk_json_add(list, describe(offer));
     hk_trial_clear(&subject.original);

@@ -5,10 +5,10 @@
 constexpr int MOST_TABLES = 8;
 
 typedef struct {
-    HkCase *subject;
+    const HkCase *subject;
     GHashTable *met; /* HkValue */
     HkList arrays;   /* char: those that the values read */
-    bool is_costly, reads_scalars;
+    bool is_costly;
 } Parts;
 
 static void add_parts(Parts *parts, const HkValue *value)
@@ -21,8 +21,7 @@ static void add_parts(Parts *parts, const HkValue *value)
     parts->is_costly |= varies && (work == HK_WORK_DIV || work == HK_WORK_SQRT || hk_work_is_libm(work));
     if (value->kind == HK_VALUE_LOAD)
         hk_list_add_text(parts->subject->arena, &parts->arrays, value->array->name);
-    else
-        parts->reads_scalars |= value->kind != HK_VALUE_OP && value->from;
+
     for (int i = 0; value->kind == HK_VALUE_OP && i < value->arg_count; i++)
         add_parts(parts, value->args[i]);
 }
@@ -100,33 +99,72 @@ static const char *name_sites(const HkCase *subject, const HkList *tables, HkAdv
     return hk_case_list(subject, &names);
 }
 
-/* `first` is the loop just inside the one that does not change the values. */
-static bool hoist_around(HkCase *subject, const HkList *operations, const HkLoop *first, HkAdvice *advice)
+/* `first` is the loop just inside the one that does not change the values. That may be a caller's, and `view`
+ * is then the case as the caller's flow has it. */
+static bool hoist_around(HkCase *subject, const HkCase *view, const HkList *operations, const HkLoop *first,
+                         HkAdvice *advice)
 {
     g_autoptr(GHashTable) met = g_hash_table_new(nullptr, nullptr);
-    Parts parts = {subject, met};
+    Parts parts = {view, met};
     const HkLoop *outer = first->parent;
     uint64_t varying = 0;
     HkList tables = find_tables(&parts, operations, outer, &varying), counters = {};
-    for (const HkLoop *loop = subject->loop; loop != outer; loop = loop->parent) {
-        if (tables.count == 0 || !loop->trips || loop->may_leave_early || !loop->variable)
+    for (const HkLoop *loop = view->loop; loop != outer; loop = loop->parent) {
+        if (tables.count == 0 || !loop->trips || loop->may_leave_early)
             return false;
         varying |= loop->trips->loops;
-        hk_list_add(subject->arena, &counters, loop->variable);
+        hk_list_add_text(subject->arena, &counters, loop->variable ? loop->variable : "the elements");
     }
     if (varying >> outer->depth & 1)
         return false;
-    while (outer->parent->stmt && !(varying >> outer->parent->depth & 1))
+    while (outer->parent->stmt && outer->parent->function == outer->function &&
+           !(varying >> outer->parent->depth & 1))
         outer = outer->parent;
+    bool is_own = outer->function == first->function;
     HkEdit edit = hk_case_edit(subject, nullptr);
-    hk_edit_hoist(&edit, outer->stmt->label, first->stmt->label, subject->loop->stmt->label, &tables);
-    advice->summary = hk_case_say(subject, "Work out %s once, before the loop at line %d.",
-                                  name_sites(subject, &tables, advice), outer->stmt->at.line);
+    hk_edit_hoist(&edit, is_own ? outer->stmt->label : nullptr, first->stmt->label,
+                  subject->loop->stmt->label, &tables);
+    advice->summary = hk_case_say(subject, "Work out %s once, before the loop at line %d%s.",
+                                  name_sites(subject, &tables, advice), outer->stmt->at.line,
+                                  is_own ? "" : hk_case_say(subject, " of %s()", outer->function->name));
     advice->detail = hk_case_say(subject, "That loop does not change %s over %s.",
                                  tables.count > 1 ? "them. Keep each in an array" : "it. Keep it in an array",
                                  hk_case_list(subject, &counters));
     note_conditions(subject, outer, &parts.arrays, advice);
     return hk_try_edit(subject, &edit, advice);
+}
+
+static void list_copies(HkArena *arena, const HkLoop *loop, const HkStmt *stmt, HkList *copies)
+{
+    if (loop->stmt == stmt)
+        hk_list_add(arena, copies, loop);
+    HK_EACH (const HkLoop, child, loop->children)
+        list_copies(arena, child, stmt, copies);
+}
+
+/* Looks at the kernel from the one call that is made of its function, if that is in a loop. */
+static bool hoist_into_caller(HkCase *subject, const HkList *operations, HkAdvice *advice)
+{
+    const HkFunction *function = subject->loop->function,
+                     *caller = function->callers.count == 1 ? function->callers.items[0] : nullptr;
+    if (!subject->loop->stmt || !caller || caller == function || caller->loops.count == 0 || caller->damage)
+        return false;
+    g_autoptr(HkFlow) flow = hk_flow_new(caller, false);
+    HkList copies = {}, sites = {}, theirs = {};
+    list_copies(subject->arena, flow->body, subject->loop->stmt, &copies);
+    if (copies.count != 1 || flow->problem)
+        return false;
+    HkCase view = *subject;
+    const HkLoop *first = view.loop = copies.items[0];
+    while (first->parent->function == function)
+        first = first->parent;
+    HK_EACH (const HkOperation, each, *operations)
+        hk_list_add(subject->arena, &sites, each->expr);
+    HK_EACH (const HkBlock, block, view.loop->blocks)
+        HK_EACH (const HkOperation, each, block->operations)
+            if (hk_list_has(&sites, each->expr))
+                hk_list_add(subject->arena, &theirs, each);
+    return first->parent->stmt && hoist_around(subject, &view, &theirs, first, advice);
 }
 
 static bool is_written(const HkLoop *body, HkArena *arena, const HkArray *array)
@@ -194,14 +232,59 @@ static bool hoist_from_calls(HkCase *subject, const HkList *operations, HkAdvice
     return hk_try_edit(subject, &edit, advice);
 }
 
+/* The model hoists every invariant. GCC leaves a call that may set errno where it is, so the original is the
+ * one to be made: each such call gets an argument that the model cannot see through. */
+static bool hoist_calls(HkCase *subject, HkAdvice *advice)
+{
+    HkList substitutes = {}, names = {};
+    if (!subject->loop->stmt || subject->is_fortran || !subject->scope->run->sets_errno ||
+        subject->is_compiled)
+        return false;
+    HK_EACH (const HkBlock, block, subject->loop->blocks)
+        HK_EACH (const HkOperation, each, block->operations) {
+            HkWork work = hk_value_work(each->result);
+            if (work < HK_WORK_EXP || work > HK_WORK_POW || each->result->op != each->expr->op ||
+                !each->result->from || !each->result->is_live ||
+                hk_value_varies_in(each->result, subject->loop))
+                continue;
+            const HkExpr *argument = each->expr->args[0];
+            hk_list_add(subject->arena, &substitutes,
+                        HK_MAKE(subject->arena, HkSubstitute, argument,
+                                hk_expr_unknown(subject->arena, argument->at, argument->type)));
+            hk_list_add_text(subject->arena, &names, hk_case_spell(subject, each->expr));
+            hk_advice_add_place(subject, advice, each->expr->at);
+        }
+    if (names.count == 0)
+        return false;
+    advice->summary = hk_case_say(subject, "Work out %s once, before the loop at line %d.",
+                                  hk_case_list(subject, &names), subject->kernel->at.line);
+    advice->detail = "The prediction is for that. The call may set errno, so the compiler repeats it unless "
+                     "it has -fno-math-errno.";
+    HkEdit hoisted = hk_case_edit(subject, nullptr), edit = hoisted;
+    edit.body = hk_rewrite_stmts(&edit, &edit.body, hk_substitute, &substitutes);
+    g_auto(HkTrial) before = hk_trial_new(subject, &edit, nullptr),
+                    after = hk_trial_new(subject, &hoisted, nullptr);
+    return hk_compare_trials(subject, &before, &after, advice);
+}
+
+static bool has_costly_work(const HkCounts *counts)
+{
+    bool has = counts->ops[HK_WORK_DIV] + counts->ops[HK_WORK_SQRT] > 0;
+    for (int work = HK_WORK_EXP; work <= HK_WORK_LIBM; work++)
+        has |= counts->ops[work] > 0;
+    return has;
+}
+
 bool hk_advise_hoisting(HkCase *subject, HkAdvice *advice)
 {
+    HkAdvice own = {};
+    hk_advice_keep_better(advice, &own, hoist_calls(subject, &own));
+    if (!subject->is_core_bound || !has_costly_work(&subject->kernel->counts))
+        return advice->summary != nullptr;
     HkList operations = hk_case_operations(subject);
-    for (const HkLoop *first = subject->loop; first->stmt; first = first->parent) {
-        HkAdvice own = {};
-        if (first->parent->stmt && hoist_around(subject, &operations, first, &own) &&
-            own.speed_up > HK_LEAST_SPEED_UP * advice->speed_up)
-            *advice = own;
-    }
-    return advice->summary || hoist_from_calls(subject, &operations, advice);
+    for (const HkLoop *first = subject->loop; first->depth > 1; first = first->parent)
+        hk_advice_keep_better(advice, &own, hoist_around(subject, subject, &operations, first, &own));
+    hk_advice_keep_better(advice, &own, hoist_into_caller(subject, &operations, &own));
+    hk_advice_keep_better(advice, &own, hoist_from_calls(subject, &operations, &own));
+    return advice->summary != nullptr;
 }

@@ -120,8 +120,9 @@ static bool is_plain_to_compiler(const HkCase *subject, const HkLoop *outer)
     HkList accesses = hk_loop_accesses(subject->arena, subject->loop);
     HK_EACH (const HkAccess, access, accesses) {
         for (const HkLoop *loop = subject->loop; loop != outer->parent; loop = loop->parent) {
-            const HkValue *stride = hk_address_stride(values, access->address, loop);
-            if (!stride || stride->kind != HK_VALUE_INT)
+            const HkValue *stride = hk_poly_split(values, access->address, loop->counter, nullptr);
+            if (stride->kind != HK_VALUE_INT || !loop->trips ||
+                (subject->is_fortran && loop->trips->kind != HK_VALUE_INT))
                 return false;
         }
         HK_EACH (const HkAccess, other, accesses)
@@ -140,8 +141,9 @@ bool hk_case_may_be_swapped(const HkCase *subject)
     HkList names = {};
     HkLegality legality = {subject->scope->solver, subject->scope->sizes, &names};
     return subject->loop->stmt && outer->stmt && !hk_case_is_below_o3(subject) &&
-           !subject->kernel->lightest && list_straightened(subject, outer, &names) > 0 &&
-           outer->children.count == 1 && is_plain_to_compiler(subject, outer) &&
+           !subject->kernel->lightest && !subject->traffic->is_indirect &&
+           list_straightened(subject, outer, &names) > 0 && outer->children.count == 1 &&
+           is_plain_to_compiler(subject, outer) &&
            (hk_scope_facts(subject->scope, outer)->parallel.verdict == HK_YES ||
             hk_may_swap(&legality, outer, subject->loop));
 }
@@ -150,8 +152,7 @@ bool hk_advise_interchange(HkCase *subject, HkAdvice *advice)
 {
     for (const HkLoop *outer = subject->loop->parent; outer->stmt; outer = outer->parent) {
         HkAdvice own = {};
-        if (try_interchange(subject, outer, &own) && own.speed_up > HK_LEAST_SPEED_UP * advice->speed_up)
-            *advice = own;
+        hk_advice_keep_better(advice, &own, try_interchange(subject, outer, &own));
     }
     return advice->summary != nullptr;
 }
@@ -223,11 +224,22 @@ static int64_t smallest_block(const HkCase *subject, const HkLoop *loop)
     return smallest;
 }
 
-/* Of blocks that gain about as much, the largest wins. */
+static bool try_size(HkCase *subject, const Blocking *blocking, int64_t size, HkAdvice *advice)
+{
+    HkEdit edit = hk_case_edit(subject, nullptr);
+    HK_EACH (const HkLoop, loop, blocking->loops)
+        hk_edit_tile(&edit, blocking->top->stmt->label, loop->stmt->label, size, true);
+    advice->block_size = size;
+    advice->speed_up = 0;
+    return hk_try_edit(subject, &edit, advice);
+}
+
+/* A block that only just fits would lose to whatever else uses the cache, so the advice is for the size after
+ * it. */
 static void try_blocking(HkCase *subject, const Blocking *blocking, int level, HkAdvice *best)
 {
-    HkAdvice legal = {};
-    HkLegality legality = hk_advice_legality(subject, &legal);
+    HkAdvice own = {}, found = {};
+    HkLegality legality = hk_advice_legality(subject, &own);
     int64_t size = LARGEST_BLOCK, smallest = 1;
     HK_EACH (const HkLoop, loop, blocking->loops) {
         if (!may_lift(&legality, blocking->top, loop) || !hk_value_is_int(hk_loop_induction(loop)->step, 1))
@@ -236,17 +248,16 @@ static void try_blocking(HkCase *subject, const Blocking *blocking, int level, H
         while (size >= smallest && 2 * size > trips_of(subject, loop))
             size /= 2;
     }
-    legal.changes_rounding = legality.reorders_sums;
-    for (; size >= smallest; size /= size >= 8 * smallest ? 4 : 2) {
-        HkAdvice own = legal;
-        HkEdit edit = hk_case_edit(subject, nullptr);
-        HK_EACH (const HkLoop, loop, blocking->loops)
-            hk_edit_tile(&edit, blocking->top->stmt->label, loop->stmt->label, own.block_size = size, true);
-        if (hk_try_edit(subject, &edit, &own) && own.speed_up > HK_LEAST_SPEED_UP * best->speed_up) {
-            describe_blocking(subject, blocking, level, &own);
-            *best = own;
-        }
+    own.changes_rounding = legality.reorders_sums;
+    for (bool has_room = true; size >= smallest; size /= size >= 8 * smallest ? 4 : 2) {
+        bool gains = try_size(subject, blocking, size, &own),
+             is_better = gains && own.speed_up > HK_LEAST_SPEED_UP * found.speed_up;
+        if (is_better || (gains && !has_room && HK_LEAST_SPEED_UP * own.speed_up > found.speed_up))
+            found = own;
+        has_room = !is_better;
     }
+    describe_blocking(subject, blocking, level, &found);
+    hk_advice_keep_better(best, &found, found.speed_up > 0);
 }
 
 bool hk_advise_blocking(HkCase *subject, HkAdvice *advice)

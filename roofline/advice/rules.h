@@ -24,7 +24,7 @@ typedef struct {
     const HkTraffic *traffic;
     HkPrediction prediction;
     double least_speed_up; /* of the rule in hand */
-    bool is_fortran;
+    bool is_fortran, is_core_bound;
     bool may_stay_scalar; /* where the model expects vectors; a gain must then hold both ways */
     bool is_compiled, is_compiled_scalar;
     bool is_isolated, is_cold; /* trials leave out the function's other loops; and so start from memory */
@@ -35,6 +35,7 @@ typedef struct {
     const char *summary, *detail;
     double speed_up;
     bool changes_rounding;
+    bool frees_vectors; /* the change itself lifts any doubt about them */
     HkList places;      /* HkPosition */
     HkList rests_on;    /* char */
     double bytes_saved; /* from memory, for an iteration */
@@ -56,12 +57,14 @@ bool hk_compare_trials(HkCase *subject, const HkTrial *before, const HkTrial *af
 bool hk_try_edit(HkCase *subject, const HkEdit *edit, HkAdvice *advice);
 bool hk_try_runs(HkCase *subject, const HkRun *before, const HkRun *after, HkAdvice *advice);
 
-/* words.c */
+/* case.c */
 const char *hk_case_say(const HkCase *subject, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *hk_case_spell(const HkCase *subject, const HkExpr *expr);
 /* "a, b and 3 more" */
 const char *hk_case_list(const HkCase *subject, const HkList *texts);
 void hk_advice_add_place(const HkCase *subject, HkAdvice *advice, HkPosition at);
+/* Takes `other` in place of `best` if it is offered and gains clearly more. Clears it either way. */
+void hk_advice_keep_better(HkAdvice *best, HkAdvice *other, bool is_offered);
 /* For tests whose conditions become the advice's. */
 HkLegality hk_advice_legality(const HkCase *subject, HkAdvice *advice);
 bool hk_case_has_flag(const HkCase *subject, const char *flag);

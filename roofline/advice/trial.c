@@ -119,7 +119,7 @@ static bool compare(const HkCase *subject, const HkTrial *trials[2], HkRun runs[
 {
     bool gains =
         weigh(subject, cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);
-    if (!gains || !subject->may_stay_scalar || runs[0].vectorises != runs[1].vectorises)
+    if (!gains || !subject->may_stay_scalar || advice->frees_vectors)
         return gains;
     runs[0].vectorises = runs[1].vectorises = false;
     return weigh(subject, cost_of(subject, trials[0], runs[0]), cost_of(subject, trials[1], runs[1]), advice);

@@ -109,6 +109,7 @@ bool hk_advise_restrict(HkCase *subject, HkAdvice *advice)
     hk_note_overlaps(&legality, subject->loop);
     hk_advice_add_place(subject, advice, subject->kernel->at);
     advice->summary = restrict_words(subject, &arrays);
+    advice->frees_vectors = true;
     advice->detail = hk_case_say(subject,
                                  "The prediction is for vector code. To make that, the compiler must test %d "
                                  "pair%s of accesses for overlap, %s.",
@@ -153,6 +154,16 @@ static bool is_plain_sum(const HkCase *subject, const HkLoopFacts *facts)
     return has_real && is_plain && facts->with_clauses.verdict != HK_NO;
 }
 
+/* Compilers can vectorise the rest of the loop and add in order, so only the time of the chain is there to be
+ * won. */
+static double waiting_share(const HkCase *subject)
+{
+    HkBuild build = hk_run_build(subject->scope->run);
+    return MIN(hk_core_recurrence(&build, subject->kernel->dags.items[0], nullptr, nullptr).cycles /
+                   subject->prediction.core_cycles,
+               1);
+}
+
 bool hk_advise_reduction(HkCase *subject, HkAdvice *advice)
 {
     const HkLoop *loop = subject->loop;
@@ -183,12 +194,11 @@ bool hk_advise_reduction(HkCase *subject, HkAdvice *advice)
                                  "Each update of %s waits for the last. This lets each lane of a vector keep "
                                  "a part. Compile with -fopenmp-simd.",
                                  loop->variable ? hk_case_list(subject, &sums) : "the sum");
-    advice->changes_rounding = true;
+    advice->changes_rounding = advice->frees_vectors = true;
     HkEdit edit = hk_case_edit(subject, nullptr);
     hk_edit_direct(&edit, loop->stmt->label, "simd");
-    bool may_stay_scalar = subject->may_stay_scalar;
-    subject->may_stay_scalar = false;
-    bool gains = hk_try_edit(subject, &edit, advice);
-    subject->may_stay_scalar = may_stay_scalar;
-    return gains;
+    if (!hk_try_edit(subject, &edit, advice))
+        return false;
+    advice->speed_up *= waiting_share(subject);
+    return advice->speed_up >= subject->least_speed_up;
 }

@@ -33,6 +33,13 @@ void hk_advice_add_place(const HkCase *subject, HkAdvice *advice, HkPosition at)
     hk_list_add(subject->arena, &advice->places, hk_arena_copy(subject->arena, &at, sizeof at));
 }
 
+void hk_advice_keep_better(HkAdvice *best, HkAdvice *other, bool is_offered)
+{
+    if (is_offered && other->speed_up > HK_LEAST_SPEED_UP * best->speed_up)
+        *best = *other;
+    *other = (HkAdvice){};
+}
+
 HkLegality hk_advice_legality(const HkCase *subject, HkAdvice *advice)
 {
     return (HkLegality){subject->scope->solver, subject->scope->sizes, &advice->rests_on};
