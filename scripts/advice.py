@@ -15,6 +15,7 @@ PAIRS: dict[str, tuple[list[str], list[str]]] = {
     "division.f90": (["n=8000"], []),
     "power.f90": (["n=8000"], []),
     "hoisting.c": (["n=8000", "steps=20"], []),
+    "hoisting.call.c": (["n=8000"], []),
     "precision.c": (["n=8000"], []),
     "reduction.c": (["n=8000"], [SIMD]),
     "restrict.c": (["n=4000"], []),
@@ -37,7 +38,7 @@ def gains(name: str) -> tuple[float | None, float]:
     result = habakkuk(path, "--function=before", *settings)
     if result["machine"]["note"]:
         sys.exit("error: this host has not been measured; run `habakkuk machine` first")
-    offered = (each["speed_up"] for each in result["kernels"][0]["advice"] if each["kind"] == path.stem)
+    offered = (each["speed_up"] for each in result["kernels"][0]["advice"] if each["kind"] == name.split(".")[0])
     timed = habakkuk("bench", path, *settings, *options)["functions"]
     seconds = {function["name"]: function["seconds"]["best"] for function in timed}
     return next(offered, None), seconds["before"] / seconds["after"]

@@ -35,7 +35,7 @@ static const struct Rule {
     {"padding", hk_advise_padding, TRAFFIC, LOOP | OWN_ORDER, 1.1, "interchange"},
     {"fusion", hk_advise_fusion, EITHER, LOOP, 1.1},
     {"blocking", hk_advise_blocking, TRAFFIC, LOOP | OWN_ORDER, 1.2, "interchange"},
-    {"streaming_stores", hk_advise_streaming, TRAFFIC, LOOP | FLOPS, 1.2},
+    {"streaming_stores", hk_advise_streaming, TRAFFIC, LOOP | FLOPS, 1.2, "hoisting"},
     {"array_of_structs", hk_advise_records, EITHER, LOOP | FLOPS, 1.2},
     {"direct_addressing", hk_advise_direct, EITHER, LOOP | FLOPS, 1.2},
 };

@@ -238,7 +238,7 @@ static bool hoist_calls(HkCase *subject, HkAdvice *advice)
 {
     HkList substitutes = {}, names = {};
     if (!subject->loop->stmt || subject->is_fortran || !subject->scope->run->sets_errno ||
-        subject->is_compiled)
+        (subject->is_compiled && !subject->is_compiled_scalar))
         return false;
     HK_EACH (const HkBlock, block, subject->loop->blocks)
         HK_EACH (const HkOperation, each, block->operations) {
