@@ -2,12 +2,12 @@
 """Times each kernel of kernels/advice/ before and after its advice is taken, and compares the gain with the one
 predicted. Run `habakkuk machine` first, and both on a quiet machine. Arguments pick files, as `fusion.f90` does."""
 
-import shutil
+
 import sys
 
 from accuracy import ROOT, habakkuk
 
-CLANG = shutil.which("clang-22") or "clang"
+
 SIMD = "--cflags=-O3 -march=native -fopenmp-simd"
 # A file is named for its kind of advice. Each has its sizes, and any options for the compiler.
 PAIRS: dict[str, tuple[list[str], list[str]]] = {
@@ -23,7 +23,7 @@ PAIRS: dict[str, tuple[list[str], list[str]]] = {
     "blocking.c": (["n=1500", "planes=12"], []),
     "blocking.f90": (["n=3000", "m=16"], []),
     "padding.c": ([], []),
-    "streaming_stores.c": (["n=15000000"], [SIMD, f"--cc={CLANG}"]),
+    "streaming_stores.c": (["n=15000000"], []),
     "array_of_structs.c": (["n=10000000"], []),
     "direct_addressing.f90": (["n=8000"], []),
     "fusion.f90": (["n=4000"], []),

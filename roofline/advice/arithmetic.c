@@ -54,7 +54,7 @@ bool hk_advise_division(HkCase *subject, HkAdvice *advice)
     }
     if (sites.count == 0)
         return false;
-    HkEdit edit = hk_case_edit(subject, nullptr);
+    HkEdit edit = hk_case_isolated(subject);
     hk_edit_reciprocals(&edit, &sites);
     advice->summary = hk_case_say(subject, "Multiply by the reciprocal%s of %s in place of dividing.",
                                   all.count > 1 ? "s" : "", hk_case_list(subject, &all));
@@ -66,7 +66,7 @@ bool hk_advise_division(HkCase *subject, HkAdvice *advice)
         subject, "Work it out%s %s%s%s.", has_integer ? ", as a real," : "", names[1].count ? fixed : "",
         names[0].count && names[1].count ? ", and " : "", names[0].count ? shared : "");
     advice->changes_rounding = true;
-    return hk_try_edit(subject, &edit, advice);
+    return hk_try_arithmetic(subject, &edit, advice);
 }
 
 /* Fortran's compilers expand a whole exponent that is written as an integer. */
@@ -104,13 +104,13 @@ bool hk_advise_power(HkCase *subject, HkAdvice *advice)
     }
     if (powers.count == 0)
         return false;
-    HkEdit edit = hk_case_edit(subject, nullptr);
+    HkEdit edit = hk_case_isolated(subject);
     hk_edit_expand_powers(&edit, &powers);
     advice->summary = hk_case_say(subject, "Write %s.", hk_case_list(subject, &words));
     advice->detail =
         "A real exponent is a call to the maths library, which takes a logarithm and an exponential.";
     advice->changes_rounding = true;
-    return hk_try_edit(subject, &edit, advice);
+    return hk_try_arithmetic(subject, &edit, advice);
 }
 
 static const char *narrow_words(const HkCase *subject, const HkExpr *cause)
@@ -143,7 +143,7 @@ bool hk_advise_precision(HkCase *subject, HkAdvice *advice)
     }
     if (words.count == 0)
         return false;
-    HkEdit edit = hk_case_edit(subject, nullptr);
+    HkEdit edit = hk_case_isolated(subject);
     edit.body = hk_rewrite_stmts(&edit, &edit.body, hk_substitute, &substitutes);
     advice->summary =
         hk_case_say(subject,
@@ -154,5 +154,5 @@ bool hk_advise_precision(HkCase *subject, HkAdvice *advice)
         "The data and the result are single, but a double constant or function widens the arithmetic between "
         "them. That costs conversions, and halves the lanes of a vector.";
     advice->changes_rounding = true;
-    return hk_try_edit(subject, &edit, advice);
+    return hk_try_arithmetic(subject, &edit, advice);
 }

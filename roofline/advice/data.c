@@ -59,8 +59,7 @@ bool hk_advise_streaming(HkCase *subject, HkAdvice *advice)
         subject, "Each line is read from memory only to be overwritten. %s",
         subject->is_fortran
             ? "With ifx, put !DIR$ VECTOR NONTEMPORAL before the loop; gfortran has no such directive."
-            : "With Clang, use #pragma omp simd nontemporal on aligned arrays; with GCC, the _mm256_stream "
-              "intrinsics.");
+            : "Align the array, write it with intrinsics such as _mm256_stream_pd, and end with _mm_sfence.");
     streaming.has_streaming_stores = true;
     return hk_try_runs(subject, subject->scope->run, &streaming, advice);
 }
@@ -108,13 +107,6 @@ static bool is_splittable(const HkCase *subject, const HkList *accesses, const H
     return walks;
 }
 
-static bool has_same_accesses(const HkCase *subject, const HkTrial *trial)
-{
-    const HkKernel *other = trial->kernels.count == 1 ? trial->kernels.items[0] : nullptr;
-    return other && other->counts.loads == subject->kernel->counts.loads &&
-           other->counts.stores == subject->kernel->counts.stores;
-}
-
 bool hk_advise_records(HkCase *subject, HkAdvice *advice)
 {
     HkList own = hk_loop_accesses(subject->arena, subject->loop), arrays = {}, names = {}, members = {},
@@ -149,7 +141,7 @@ bool hk_advise_records(HkCase *subject, HkAdvice *advice)
                     "is this loop's; others that use the data change too.",
                     hk_case_list(subject, &members), subject->is_fortran ? "elements" : "structs");
     g_auto(HkTrial) trial = hk_trial_new(subject, &edit, nullptr);
-    return has_same_accesses(subject, &trial) && hk_compare_trials(subject, nullptr, &trial, advice);
+    return hk_trial_keeps_accesses(subject, &trial) && hk_compare_trials(subject, nullptr, &trial, advice);
 }
 
 typedef struct {

@@ -142,15 +142,33 @@ static void list_copies(HkArena *arena, const HkLoop *loop, const HkStmt *stmt, 
         list_copies(arena, child, stmt, copies);
 }
 
+/* Adds the outermost loop around each call, or the call itself. */
+static void list_calls(HkArena *arena, const HkList *stmts, const HkFunction *callee, const HkStmt *around,
+                       HkList *found)
+{
+    HK_EACH (const HkStmt, stmt, *stmts) {
+        const HkStmt *outermost = around || stmt->kind == HK_STMT_IF ? around : stmt;
+        if (stmt->callee == callee)
+            hk_list_add(arena, found, outermost);
+        list_calls(arena, &stmt->body, callee, outermost, found);
+        list_calls(arena, &stmt->otherwise, callee, outermost, found);
+    }
+}
+
 /* Looks at the kernel from the one call that is made of its function, if that is in a loop. */
 static bool hoist_into_caller(HkCase *subject, const HkList *operations, HkAdvice *advice)
 {
     const HkFunction *function = subject->loop->function,
                      *caller = function->callers.count == 1 ? function->callers.items[0] : nullptr;
-    if (!subject->loop->stmt || !caller || caller == function || caller->loops.count == 0 || caller->damage)
+    if (!subject->loop->stmt || !caller || caller == function || caller->damage)
         return false;
-    g_autoptr(HkFlow) flow = hk_flow_new(caller, false);
-    HkList copies = {}, sites = {}, theirs = {};
+    HkList around = {}, copies = {}, sites = {}, theirs = {};
+    list_calls(subject->arena, &caller->body, function, nullptr, &around);
+    const HkStmt *loop = around.count == 1 ? around.items[0] : nullptr;
+    if (!loop || loop->kind != HK_STMT_LOOP || !loop->label)
+        return false;
+    hk_stmt_add(subject->arena, &around, HK_STMT_LABEL, loop->at)->label = loop->label;
+    g_autoptr(HkFlow) flow = hk_flow_of_body(caller, &around);
     list_copies(subject->arena, flow->body, subject->loop->stmt, &copies);
     if (copies.count != 1 || flow->problem)
         return false;

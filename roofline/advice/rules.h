@@ -11,8 +11,9 @@ constexpr double HK_LEAST_SPEED_UP = 1.05;
 /* Some of a function's kernels, under one version of its body. */
 typedef struct {
     HkScope *scope;
-    HkList kernels; /* HkKernel */
-    HkFlow *flow;   /* if the trial owns it, and the scope */
+    HkList kernels;           /* HkKernel */
+    HkFlow *flow;             /* if the trial owns it, and the scope */
+    const HkTraffic *traffic; /* if it is known to be the original's */
 } HkTrial;
 
 /* The kernel that advice is sought for. */
@@ -45,16 +46,22 @@ typedef struct {
 /* trial.c */
 /* The function as it stands, to be edited. `other` is a second loop that must stay in it, or nullptr. */
 HkEdit hk_case_edit(const HkCase *subject, const HkLoop *other);
+/* The same with the kernel's nest alone. */
+HkEdit hk_case_isolated(const HkCase *subject);
 /* The kernels in the case's loop and in `other`, which may be nullptr, as the edit leaves them. */
 HkTrial hk_trial_new(const HkCase *subject, const HkEdit *edit, const HkLoop *other);
 void hk_trial_clear(HkTrial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HkTrial, hk_trial_clear)
+/* Whether it has one kernel, with as many loads and stores as the case's. */
+bool hk_trial_keeps_accesses(const HkCase *subject, const HkTrial *trial);
 /* The first loop with such a label that holds one of the kernels, or nullptr. */
 const HkLoop *hk_trial_loop(const HkTrial *trial, const HkLabel *label);
 /* These set the advice's figures, and say whether the gain is worth offering. `before` may be nullptr, for
  * the case's kernel alone. */
 bool hk_compare_trials(HkCase *subject, const HkTrial *before, const HkTrial *after, HkAdvice *advice);
 bool hk_try_edit(HkCase *subject, const HkEdit *edit, HkAdvice *advice);
+/* Much the quicker, for an edit that leaves every access as it is. It may start from hk_case_isolated. */
+bool hk_try_arithmetic(HkCase *subject, const HkEdit *edit, HkAdvice *advice);
 bool hk_try_runs(HkCase *subject, const HkRun *before, const HkRun *after, HkAdvice *advice);
 
 /* case.c */

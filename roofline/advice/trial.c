@@ -27,6 +27,13 @@ HkEdit hk_case_edit(const HkCase *subject, const HkLoop *other)
     return edit;
 }
 
+HkEdit hk_case_isolated(const HkCase *subject)
+{
+    HkCase alone = *subject;
+    alone.is_isolated = subject->loop->stmt;
+    return hk_case_edit(&alone, nullptr);
+}
+
 static const HkLoop *labelled(const HkLoop *loop, const HkLabel *label)
 {
     while (loop->stmt && loop->stmt->label != label)
@@ -70,16 +77,23 @@ const HkLoop *hk_trial_loop(const HkTrial *trial, const HkLabel *label)
     return nullptr;
 }
 
+bool hk_trial_keeps_accesses(const HkCase *subject, const HkTrial *trial)
+{
+    const HkKernel *other = trial->kernels.count == 1 ? trial->kernels.items[0] : nullptr;
+    return other && other->counts.loads == subject->kernel->counts.loads &&
+           other->counts.stores == subject->kernel->counts.stores;
+}
+
 static Cost cost_of(const HkCase *subject, const HkTrial *trial, HkRun run)
 {
     HkScope *scope = trial->scope;
     const HkRun *own = scope->run;
-    run.is_cold |= subject->is_cold;
+    run.is_cold |= trial->flow && subject->is_cold;
     scope->run = &run;
     Cost total = {};
     double most = 0;
     HK_EACH (const HkKernel, kernel, trial->kernels) {
-        HkTraffic traffic = hk_traffic_of(scope, kernel);
+        HkTraffic traffic = trial->traffic ? *trial->traffic : hk_traffic_of(scope, kernel);
         HkCeiling ceiling = hk_ceiling_of(scope, kernel, &traffic);
         const HkTransfer *memory = &traffic.expected[run.machine->level_count - 1];
         double iterations = traffic.iterations * ceiling.threads;
@@ -91,6 +105,11 @@ static Cost cost_of(const HkCase *subject, const HkTrial *trial, HkRun run)
     return (Cost){total.seconds / most, total.memory_bytes / most};
 }
 
+static HkTrial as_it_stands(HkCase *subject, const HkTraffic *traffic)
+{
+    return (HkTrial){subject->scope, {(void **)&subject->kernel, 1, 1}, .traffic = traffic};
+}
+
 static const HkTrial *original_of(HkCase *subject)
 {
     if (subject->original.scope)
@@ -99,8 +118,7 @@ static const HkTrial *original_of(HkCase *subject)
         HkEdit edit = hk_case_edit(subject, nullptr);
         subject->original = hk_trial_new(subject, &edit, nullptr);
     } else {
-        subject->original.scope = subject->scope;
-        hk_list_add(subject->arena, &subject->original.kernels, subject->kernel);
+        subject->original = as_it_stands(subject, subject->traffic);
     }
     return &subject->original;
 }
@@ -137,10 +155,31 @@ bool hk_try_edit(HkCase *subject, const HkEdit *edit, HkAdvice *advice)
     return hk_compare_trials(subject, nullptr, &trial, advice);
 }
 
+/* Facts that name no array hold in any flow. */
+static void lend_facts(const HkCase *subject, const HkTrial *trial)
+{
+    const HkLoop *copy = ((const HkKernel *)trial->kernels.items[0])->loop;
+    for (const HkLoop *loop = subject->loop; loop->stmt && copy->stmt;
+         loop = loop->parent, copy = copy->parent) {
+        const HkLoopFacts *facts = hk_scope_facts(subject->scope, loop);
+        if (facts->reductions.count == 0)
+            g_hash_table_insert(trial->scope->facts, (void *)copy, (void *)facts);
+    }
+}
+
+bool hk_try_arithmetic(HkCase *subject, const HkEdit *edit, HkAdvice *advice)
+{
+    HkTrial before = as_it_stands(subject, subject->traffic);
+    g_auto(HkTrial) after = hk_trial_new(subject, edit, nullptr);
+    if (!hk_trial_keeps_accesses(subject, &after))
+        return false;
+    after.traffic = subject->traffic;
+    lend_facts(subject, &after);
+    return hk_compare_trials(subject, &before, &after, advice);
+}
+
 bool hk_try_runs(HkCase *subject, const HkRun *before, const HkRun *after, HkAdvice *advice)
 {
-    HkCase whole = *subject;
-    whole.is_cold = false;
-    HkTrial own = {subject->scope, {(void **)&subject->kernel, 1, 1}};
-    return compare(&whole, (const HkTrial *[]){&own, &own}, (HkRun[]){*before, *after}, advice);
+    HkTrial first = as_it_stands(subject, subject->traffic), second = as_it_stands(subject, nullptr);
+    return compare(subject, (const HkTrial *[]){&first, &second}, (HkRun[]){*before, *after}, advice);
 }

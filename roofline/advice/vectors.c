@@ -195,9 +195,9 @@ bool hk_advise_reduction(HkCase *subject, HkAdvice *advice)
                                  "a part. Compile with -fopenmp-simd.",
                                  loop->variable ? hk_case_list(subject, &sums) : "the sum");
     advice->changes_rounding = advice->frees_vectors = true;
-    HkEdit edit = hk_case_edit(subject, nullptr);
+    HkEdit edit = hk_case_isolated(subject);
     hk_edit_direct(&edit, loop->stmt->label, "simd");
-    if (!hk_try_edit(subject, &edit, advice))
+    if (!hk_try_arithmetic(subject, &edit, advice))
         return false;
     advice->speed_up *= waiting_share(subject);
     return advice->speed_up >= subject->least_speed_up;
