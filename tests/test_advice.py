@@ -186,6 +186,18 @@ class Nests(AdviceTest):
             self.assertNotIn("interchange", self.nest(body), body)
         self.assertNotIn("interchange", self.nest("a[j][i] += 1;", inner="int j = 0; j < i; j++"))
 
+    def test_a_long_function_is_answered_as_a_short_one(self):
+        """Its trials leave the other loops out, but not what stands in a change's way."""
+        source = """double f(int n, double a[n][n], double *x, double c) {{ double most = 0;
+            for (int i = 0; i < n; i++) {{ {} for (int j = 0; j < n; j++) a[j][i] += 1; }}
+            for (int i = 0; i < n; i++) most = fmax(most, x[i] / c + x[i] / 3);
+            {} return most; }}"""
+        others = "for (int i = 0; i < n; i++) x[i] = 0;" * 8
+        for kernel, kind in enumerate(["interchange", "division"]):
+            short, long = (self.advice(source.format("", rest), kernel=kernel)[kind] for rest in ["", others])
+            self.assert_gain(long, short["speed_up"])
+        self.assertEqual(self.advice(source.format("if (i) a[0][i] = a[n - 1][i - 1];", others)), {})
+
     def test_what_the_compiler_swaps(self):
         source = """double a[900][900], b[900][900];
             void f(void) { for (int i = 0; i < 900; i++) for (int j = 0; j < 900; j++) a[j][i] = b[j][i] + 1; }"""
@@ -292,6 +304,7 @@ class AgainstExecution(AdviceTest):
             is_offered = any(each["kind"] == "interchange" for each in kernel["advice"])
             is_legal = execute(steps) == execute(sorted(steps))
             self.assertTrue(is_legal or not is_offered, (dj, di))
+            # With (0, -1), the new inner loop would be one chain, and gain nothing.
             self.assertTrue(is_offered or not is_legal or (dj, di) == (0, -1), (dj, di))
 
     def test_fusion_takes_the_least_lag(self):

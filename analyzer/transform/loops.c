@@ -137,39 +137,3 @@ void hk_edit_direct(HkEdit *edit, const HkLabel *loop, const char *directive)
         hk_arena_printf(edit->arena, "%s %s", place.loop->text ? place.loop->text : "", directive);
     hk_edit_replace_loop(edit, loop, &stmts);
 }
-
-static void forget_loop(HkEdit *edit, HkList *result, const HkStmt *loop)
-{
-    HkList vars = {};
-    hk_list_assigned(edit, &(HkList){(void **)&loop, 1, 1}, &vars);
-    HK_EACH (const HkVar, var, vars)
-        if (hk_type_is_number(var->type) && !var->loop && var->storage != HK_STORAGE_TEMPORARY)
-            hk_edit_assign(edit, result, hk_expr_var(edit->arena, loop->at, var),
-                           hk_expr_unknown(edit->arena, loop->at, var->type));
-}
-
-static HkList isolated(HkEdit *edit, const HkList *stmts, const HkList *loops)
-{
-    HkList result = {};
-    HK_EACH (HkStmt, stmt, *stmts) {
-        bool is_wanted = stmt->kind == HK_STMT_LOOP && hk_list_has(loops, stmt->label), holds = false;
-        HK_EACH (const HkLabel, loop, *loops)
-            holds |= stmt->kind == HK_STMT_LOOP && hk_stmt_holds(stmt, loop);
-        if (stmt->kind == HK_STMT_LOOP && !holds) {
-            forget_loop(edit, &result, stmt);
-            continue;
-        }
-        if (!is_wanted && stmt->body.count + stmt->otherwise.count > 0) {
-            stmt = hk_arena_copy(edit->arena, stmt, sizeof *stmt);
-            stmt->body = isolated(edit, &stmt->body, loops);
-            stmt->otherwise = isolated(edit, &stmt->otherwise, loops);
-        }
-        hk_list_add(edit->arena, &result, stmt);
-    }
-    return result;
-}
-
-void hk_edit_isolate(HkEdit *edit, const HkList *loops)
-{
-    edit->body = isolated(edit, &edit->body, loops);
-}

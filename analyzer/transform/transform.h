@@ -54,9 +54,10 @@ HkStmt *hk_place_emit(HkEdit *edit, HkList *stmts, const HkPlace *place, HkList 
 /* Puts statements where a loop and its setup stand. */
 void hk_edit_replace_loop(HkEdit *edit, const HkLabel *loop, const HkList *stmts);
 void hk_edit_direct(HkEdit *edit, const HkLabel *loop, const char *directive);
-/* Takes out the loops that neither hold nor lie in one of `loops`, a list of HkLabel. What they assign
- * becomes unknown. */
-void hk_edit_isolate(HkEdit *edit, const HkList *loops);
+
+/* isolate.c: takes out the loops, branches and calls that neither hold nor lie in one of `loops`, a list of
+ * HkLabel. What they assign becomes unknown. The HkVar in `live` are still read at the end. */
+void hk_edit_isolate(HkEdit *edit, const HkList *loops, const HkList *live);
 
 /* reorder.c. A directive stays at its depth. */
 /* Swaps two loops of a perfect nest. */

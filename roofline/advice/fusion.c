@@ -119,7 +119,7 @@ static void describe(const HkCase *subject, const Pair *pair, int64_t lag, HkAdv
 
 static bool fuse(HkCase *subject, Pair *pair, HkAdvice *advice)
 {
-    HkEdit edit = {subject->arena, subject->loop->function, subject->loop->function->body};
+    HkEdit edit = hk_case_whole(subject);
     if (!pair->second || pair->second->function != edit.function || !pair->second->stmt->label ||
         (pair->first->children.count == 0) != (pair->second->children.count == 0) ||
         !align(&subject->scope->sizes->flow->values, pair))

@@ -13,11 +13,12 @@ constexpr int64_t LARGEST_BLOCK = 4096;
 constexpr double LEAST_EXCESS = 1.25;
 
 /* The outermost loop of the perfect nest that ends in the kernel's. */
-static const HkLoop *top_of_band(const HkCase *subject, const HkEdit *edit)
+static const HkLoop *top_of_band(const HkCase *subject)
 {
+    HkEdit whole = hk_case_whole(subject);
     const HkLoop *top = subject->loop;
     while (top->variable && top->parent->stmt && top->parent->variable &&
-           hk_is_perfect_nest(edit, top->parent->stmt->label, top->stmt->label))
+           hk_is_perfect_nest(&whole, top->parent->stmt->label, top->stmt->label))
         top = top->parent;
     return top;
 }
@@ -76,7 +77,7 @@ static bool split_and_swap(HkCase *subject, HkEdit *edit, HkAdvice *advice)
     const HkLoop *outer = subject->loop->parent;
     HkLegality legality = hk_advice_legality(subject, advice);
     HkList widened = {}, names = {};
-    if (outer->children.count > 1 || !hk_may_split_and_swap(&legality, outer, subject->loop) ||
+    if (!hk_may_split_and_swap(&legality, outer, subject->loop) ||
         !hk_edit_split_and_interchange(edit, outer->stmt->label, subject->loop->stmt->label, &widened))
         return false;
     HK_EACH (const HkVar, var, widened)
@@ -96,15 +97,16 @@ static bool try_interchange(HkCase *subject, const HkLoop *outer, HkAdvice *advi
     if (!outer->variable || !subject->loop->variable || list_straightened(subject, outer, &names) <= 0 ||
         names.count == 0)
         return false;
-    HkEdit edit = hk_case_edit(subject, nullptr);
+    bool is_perfect = outer->depth >= top_of_band(subject)->depth;
+    if (!is_perfect && (outer != subject->loop->parent || outer->children.count > 1))
+        return false;
+    HkEdit edit = hk_case_edit(subject, outer);
     advice->summary = hk_case_say(subject, "Swap the loops over %s and %s, so that %s is innermost.",
                                   outer->variable, subject->loop->variable, outer->variable);
     advice->detail =
         hk_case_say(subject, "The loop over %s strides through %s, and uses little of each cache line.",
                     subject->loop->variable, hk_case_list(subject, &names));
-    bool is_perfect = outer->depth >= top_of_band(subject, &edit)->depth;
-    if (is_perfect ? !swap_perfectly(subject, &edit, outer, advice)
-                   : outer != subject->loop->parent || !split_and_swap(subject, &edit, advice))
+    if (is_perfect ? !swap_perfectly(subject, &edit, outer, advice) : !split_and_swap(subject, &edit, advice))
         return false;
     hk_advice_add_place(subject, advice, outer->stmt->at);
     hk_advice_add_place(subject, advice, subject->kernel->at);
@@ -265,8 +267,7 @@ bool hk_advise_blocking(HkCase *subject, HkAdvice *advice)
     int level = subject->traffic->is_indirect ? 0 : wasteful_level(subject);
     if (level == 0)
         return false;
-    HkEdit edit = hk_case_edit(subject, nullptr);
-    const HkLoop *inner = subject->loop, *middle = inner->parent, *band = top_of_band(subject, &edit);
+    const HkLoop *inner = subject->loop, *middle = inner->parent, *band = top_of_band(subject);
     if (band == inner)
         return false;
     const HkLoop *top = band == middle ? middle : middle->parent;

@@ -44,7 +44,9 @@ typedef struct {
 } HkAdvice;
 
 /* trial.c */
-/* The function as it stands, to be edited. `other` is a second loop that must stay in it, or nullptr. */
+/* The function as it stands, to be edited. */
+HkEdit hk_case_whole(const HkCase *subject);
+/* As much of it as a trial needs. `other` is a second loop that must stay in it, or nullptr. */
 HkEdit hk_case_edit(const HkCase *subject, const HkLoop *other);
 /* The same with the kernel's nest alone. */
 HkEdit hk_case_isolated(const HkCase *subject);

@@ -18,12 +18,22 @@ static HkList labels_of(const HkCase *subject, const HkLoop *other)
     return labels;
 }
 
+HkEdit hk_case_whole(const HkCase *subject)
+{
+    return (HkEdit){subject->arena, subject->loop->function, subject->loop->function->body};
+}
+
 HkEdit hk_case_edit(const HkCase *subject, const HkLoop *other)
 {
-    HkEdit edit = {subject->arena, subject->loop->function, subject->loop->function->body};
-    HkList labels = labels_of(subject, other);
-    if (subject->is_isolated)
-        hk_edit_isolate(&edit, &labels);
+    HkEdit edit = hk_case_whole(subject);
+    if (!subject->is_isolated)
+        return edit;
+    HkList labels = labels_of(subject, other), live = {};
+    for (int i = 0; i < labels.count; i++)
+        HK_EACH (const HkCarried, carried, (i && other ? other : subject->loop)->carried)
+            if (!carried->step && hk_type_is_number(carried->variable->type) && hk_carried_is_live(carried))
+                hk_list_add(subject->arena, &live, carried->variable->var);
+    hk_edit_isolate(&edit, &labels, &live);
     return edit;
 }
 
