@@ -40,8 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkScope, hk_scope_free)
 const HkLoopFacts *hk_scope_facts(HkScope *scope, const HkLoop *loop);
 /* The loop of a nest that the threads share out, or nullptr. */
 const HkLoop *hk_scope_threaded_loop(HkScope *scope, const HkLoop *innermost);
-/* Over how many unset sizes the kernel is taken to run. */
-int hk_scope_dimensions(HkScope *scope, const HkKernel *kernel);
+/* Has a new scope give each unset size the value that its namesake has for a kernel of another. */
+void hk_scope_assume_like(HkScope *scope, HkScope *other, const HkKernel *kernel);
 /* The sizes, with those that are unset as a nest over so many of them takes them. */
 const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions);
 /* The value taken for one of a kernel's unset sizes, or nullptr. */

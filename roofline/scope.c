@@ -85,7 +85,7 @@ static HkSizes sizes_with(const HkScope *scope, const HkList *guessed, const HkO
     return sizes;
 }
 
-int hk_scope_dimensions(HkScope *scope, const HkKernel *kernel)
+static int dimensions_of(HkScope *scope, const HkKernel *kernel)
 {
     if (scope->dimensions)
         return scope->dimensions;
@@ -108,7 +108,27 @@ const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions)
 
 static const HkSizes *assumed_sizes(HkScope *scope, const HkKernel *kernel)
 {
-    return hk_scope_sizes(scope, hk_scope_dimensions(scope, kernel));
+    return hk_scope_sizes(scope, dimensions_of(scope, kernel));
+}
+
+void hk_scope_assume_like(HkScope *scope, HkScope *other, const HkKernel *kernel)
+{
+    g_autoptr(GList) theirs = g_hash_table_get_values(assumed_sizes(other, kernel)->assumed);
+    int dimensions = scope->dimensions = dimensions_of(other, kernel);
+    scope->guessed[dimensions] = hk_assume_sizes(scope->sizes, dimensions);
+    HK_EACH (HkAssumed, own, scope->guessed[dimensions]) {
+        const HkAssumed *match = nullptr;
+        for (const GList *each = theirs; each && hk_value_name(own->size); each = each->next) {
+            const HkAssumed *candidate = each->data;
+            if (g_strcmp0(hk_value_name(candidate->size), hk_value_name(own->size)) == 0 &&
+                (!match || candidate->value > match->value))
+                match = candidate;
+        }
+        if (match)
+            *own = (HkAssumed){own->size, match->value};
+    }
+    scope->assumed[dimensions] =
+        sizes_with(scope, &scope->guessed[dimensions], scope->sizes->options, nullptr);
 }
 
 const HkAssumed *hk_scope_assumed(HkScope *scope, const HkKernel *kernel, const HkValue *size)
@@ -134,7 +154,7 @@ static HkLayout *layout_with(HkScope *scope, const HkKernel *kernel, const HkSet
     HK_EACH (const HkSetting, setting, scope->sizes->options->settings)
         hk_list_add(scope->arena, &options.settings, setting);
     hk_list_add(scope->arena, &options.settings, other);
-    HkSizes sizes = sizes_with(scope, &scope->guessed[hk_scope_dimensions(scope, kernel)], &options,
+    HkSizes sizes = sizes_with(scope, &scope->guessed[dimensions_of(scope, kernel)], &options,
                                hk_scope_probed_nest(scope, kernel));
     HkLayout *layout = hk_layout_new(&sizes, threads, scope);
     g_hash_table_unref(sizes.assumed);
@@ -145,7 +165,7 @@ const HkLayout *hk_scope_layout(HkScope *scope, const HkKernel *kernel, const Hk
 {
     bool assumes = g_hash_table_size(assumed_sizes(scope, kernel)->assumed) > 0;
     g_autofree char *key =
-        g_strdup_printf("%d %p %s=%lld", assumes ? hk_scope_dimensions(scope, kernel) : 0,
+        g_strdup_printf("%d %p %s=%lld", assumes ? dimensions_of(scope, kernel) : 0,
                         other ? (const void *)hk_scope_probed_nest(scope, kernel) : nullptr,
                         other ? other->name : "", other ? (long long)other->value : 0);
     HkLayout *layout = g_hash_table_lookup(scope->layouts, key);

@@ -119,7 +119,7 @@ static HkList gather(HkCase *subject, unsigned traits)
         if (!(rule->relieves & (subject->is_core_bound ? CORE : TRAFFIC)) || rule->needs & ~traits ||
             !rule->offers(subject, &advice) || is_outdone(rule, &advice, &offers))
             continue;
-        if ((rule->relieves == TRAFFIC || advice.bytes_saved >= LEAST_BYTES) && rests_on_sizes(subject))
+        if ((!subject->is_core_bound || advice.bytes_saved >= LEAST_BYTES) && rests_on_sizes(subject))
             hk_list_add(subject->arena, &advice.rests_on, "the sizes being as large as assumed");
         hk_list_add(subject->arena, &offers, HK_MAKE(subject->arena, Offer, rule->kind, advice));
     }

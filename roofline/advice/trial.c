@@ -57,7 +57,7 @@ HkTrial hk_trial_new(const HkCase *subject, const HkEdit *edit, const HkLoop *ot
     HkSizes *sizes = hk_arena_copy(flow->arena, subject->scope->sizes, sizeof *sizes);
     sizes->flow = flow;
     HkTrial trial = {hk_scope_new(subject->scope->run, sizes, subject->scope->solver), .flow = flow};
-    trial.scope->dimensions = hk_scope_dimensions(subject->scope, subject->kernel);
+    hk_scope_assume_like(trial.scope, subject->scope, subject->kernel);
     HkList kernels = {}, labels = labels_of(subject, other);
     hk_find_kernels(sizes, !subject->loop->stmt, &kernels, &(HkList){});
     HK_EACH (const HkKernel, kernel, kernels) {
