@@ -266,6 +266,14 @@ class Fusion(AdviceTest):
         self.assertEqual((advice["bytes_saved"], advice["lines"], advice["changes_rounding"]), (16, [3, 5], False))
         self.assert_gain(advice, 48 / 32)
 
+    def test_a_long_procedure_keeps_its_shapes(self):
+        source = (ROOT / "kernels/advice/fusion.f90").read_text()
+        others = "do i = 1, n\nh(i, 1) = 0\nend do\n" * 8
+        for text in [source, source.replace("end subroutine", others + "end subroutine")]:
+            advice = self.advice(text, name="k.f90")["fusion"]
+            self.assertEqual(advice["bytes_saved"], 48 - 32)
+            self.assertIn("1 iteration behind", advice["summary"])
+
     def test_loops_that_stay_apart(self):
         for parts in [
             ("x[i] += y[i];", "y[i] *= x[i + 1];"),

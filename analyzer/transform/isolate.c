@@ -15,11 +15,21 @@ static bool holds_any(const Isolation *isolation, const HkStmt *stmt)
     return false;
 }
 
+/* Other branches may choose a size, and one that is always taken holds the shapes of Fortran's arrays. */
+static bool is_slow(const HkStmt *stmt)
+{
+    bool slow = stmt->kind == HK_STMT_LOOP || stmt->kind == HK_STMT_CALL;
+    for (int arm = 0; arm < 2 && stmt->kind == HK_STMT_IF && stmt->value->kind != HK_EXPR_INT; arm++)
+        HK_EACH (const HkStmt, inner, arm ? stmt->otherwise : stmt->body)
+            slow = slow || is_slow(inner);
+    return slow;
+}
+
 /* Which array a pointer reaches must not be lost. */
 static bool forget(Isolation *isolation, const HkStmt *stmt)
 {
     HkList vars = {};
-    if (stmt->kind != HK_STMT_LOOP && stmt->kind != HK_STMT_IF && stmt->kind != HK_STMT_CALL)
+    if (!is_slow(stmt))
         return false;
     hk_list_assigned(isolation->edit, &(HkList){(void **)&stmt, 1, 1}, &vars);
     HK_EACH (const HkVar, var, vars)
