@@ -245,6 +245,14 @@ class Data(AdviceTest):
         self.assertEqual(advice["bytes_saved"], 128 - 24)
         self.assert_gain(advice, 128 / 24)
 
+    def test_members_behind_a_pointer(self):
+        """The first line of each is read and written back, where 48 bytes read and 24 written would do."""
+        source = """struct particle { double x[3], v[3], other[10]; };
+            void f(int n, struct particle *p) { for (int i = 0; i < n; i++) {
+                struct particle *q = &p[i];
+                for (int d = 0; d < 3; d++) q->x[d] += q->v[d]; } }"""
+        self.assertEqual(self.advice(source)["array_of_structs"]["bytes_saved"], 64 + 64 - 72)
+
     def test_a_list_of_points(self):
         source = "void f(int n, int *k, double *x, double *z) {{ for (int i = 0; i < n; i++) {} }}"
         advice = self.advice(source.format("z[k[i]] = 2 * x[k[i]];"), *IN_L1)["direct_addressing"]

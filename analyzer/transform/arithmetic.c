@@ -75,7 +75,7 @@ const HkExpr *hk_expr_narrow(HkArena *arena, const HkExpr *expr, HkList *causes)
         return expr;
     if (expr->kind == HK_EXPR_OP && expr->op == HK_OP_CONVERT)
         return hk_expr_convert(arena, expr->args[0], single);
-    if (expr->is_constant) {
+    if (expr->is_constant && (expr->kind != HK_EXPR_OP || expr->text)) {
         hk_list_add(arena, causes, expr);
         return hk_expr_convert(arena, expr, single);
     }

@@ -1,23 +1,28 @@
 /* An array of records as one array for each member. */
 #include "analyzer/transform/transform.h"
 
-typedef struct {
-    const HkList *places;
-    GHashTable *arrays; /* "p.x" -> HkExpr */
-} Split;
-
-static bool is_fixed(const HkExpr *expr)
+/* p[i], for *q after q = &p[i]. */
+static const HkExpr *pointee(const HkList *stmts, const HkExpr *element)
 {
-    return expr->kind == HK_EXPR_MEMBER || (expr->kind == HK_EXPR_INDEX && expr->args[1]->is_constant);
+    const HkExpr *pointer = element->args[0], *found = nullptr;
+    HK_EACH (const HkStmt, stmt, *stmts)
+        if (stmt->kind == HK_STMT_ASSIGN && stmt->target->kind == HK_EXPR_VAR &&
+            pointer->kind == HK_EXPR_VAR && stmt->target->var == pointer->var)
+            found = stmt->value->kind == HK_EXPR_ADDRESS ? stmt->value->args[0] : nullptr;
+    return found && found->kind == HK_EXPR_INDEX ? found : nullptr;
 }
 
-const HkExpr *hk_member_element(const HkExpr *place)
+HkMember hk_member_of(const HkList *stmts, const HkExpr *place)
 {
-    while (is_fixed(place))
+    while (place->kind == HK_EXPR_INDEX && place->args[0]->type->kind == HK_TYPE_ARRAY)
         place = place->args[0];
-    return place->kind == HK_EXPR_INDEX && place->type->kind == HK_TYPE_RECORD && !place->type->is_union
-               ? place
-               : nullptr;
+    const HkExpr *element = place;
+    while (element->kind == HK_EXPR_MEMBER)
+        element = element->args[0];
+    if (element == place || element->kind != HK_EXPR_INDEX || element->type->is_union)
+        return (HkMember){};
+    element = element->args[1]->is_constant ? pointee(stmts, element) : element;
+    return element && element->type->kind == HK_TYPE_RECORD ? (HkMember){place, element} : (HkMember){};
 }
 
 static const HkType *retyped(HkArena *arena, const HkType *type, const HkType *member)
@@ -31,39 +36,34 @@ static const HkType *retyped(HkArena *arena, const HkType *type, const HkType *m
     return copy;
 }
 
-/* The same subscripts, on the array of one member. */
-static const HkExpr *moved(HkEdit *edit, const Split *split, const HkExpr *element, const char *path,
+/* The same subscripts, on the array of one member. `arrays` has those made so far, by name. */
+static const HkExpr *moved(HkEdit *edit, GHashTable *arrays, const HkExpr *element, const char *path,
                            const HkType *member)
 {
     HkArena *arena = edit->arena;
     if (element->kind == HK_EXPR_INDEX)
-        return hk_expr_index(arena, moved(edit, split, element->args[0], path, member), element->args[1]);
+        return hk_expr_index(arena, moved(edit, arrays, element->args[0], path, member), element->args[1]);
     const char *name = hk_arena_printf(arena, "%s%s", hk_expr_text(arena, element), path);
-    if (!g_hash_table_contains(split->arrays, name))
+    if (!g_hash_table_contains(arrays, name))
         g_hash_table_insert(
-            split->arrays, (char *)name,
+            arrays, (char *)name,
             (void *)hk_edit_variable(edit, name,
                                      hk_type_pointer(arena, retyped(arena, element->type->element, member)),
                                      element->at));
-    return g_hash_table_lookup(split->arrays, name);
+    return g_hash_table_lookup(arrays, name);
 }
 
-static const HkExpr *own_array(HkEdit *edit, const HkExpr *site, const HkExpr *rebuilt, const void *data)
-{
-    const Split *split = data;
-    const HkExpr *element =
-        hk_expr_is_place(site) && hk_list_has(split->places, site) ? hk_member_element(rebuilt) : nullptr;
-    const char *path = "";
-    for (const HkExpr *part = rebuilt; element && part != element; part = part->args[0])
-        path = hk_arena_printf(edit->arena, ".%s%s",
-                               part->kind == HK_EXPR_MEMBER ? part->field->name
-                                                            : hk_expr_text(edit->arena, part->args[1]),
-                               path);
-    return element ? moved(edit, split, element, path, site->type) : rebuilt;
-}
-
-void hk_edit_split_records(HkEdit *edit, const HkList *places)
+void hk_edit_split_records(HkEdit *edit, const HkList *members)
 {
     g_autoptr(GHashTable) arrays = g_hash_table_new(g_str_hash, g_str_equal);
-    edit->body = hk_rewrite_stmts(edit, &edit->body, own_array, &(Split){places, arrays});
+    HkList substitutes = {};
+    HK_EACH (const HkMember, each, *members) {
+        const char *path = "";
+        for (const HkExpr *part = each->member; part->kind == HK_EXPR_MEMBER; part = part->args[0])
+            path = hk_arena_printf(edit->arena, ".%s%s", part->field->name, path);
+        hk_list_add(edit->arena, &substitutes,
+                    HK_MAKE(edit->arena, HkSubstitute, each->member,
+                            moved(edit, arrays, each->element, path, each->member->type)));
+    }
+    edit->body = hk_rewrite_stmts(edit, &edit->body, hk_substitute, &substitutes);
 }

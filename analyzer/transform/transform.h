@@ -105,7 +105,13 @@ void hk_edit_expand_powers(HkEdit *edit, const HkList *powers);
 const HkExpr *hk_expr_narrow(HkArena *arena, const HkExpr *expr, HkList *causes);
 
 /* records.c */
-/* For a member of an element of an array, as p[i].x, the element; else nullptr. */
-const HkExpr *hk_member_element(const HkExpr *place);
-/* Gives each member among the places, which are HkExpr, an array of its own. */
-void hk_edit_split_records(HkEdit *edit, const HkList *places);
+/* A member of an element of an array of records. */
+typedef struct {
+    const HkExpr *member,
+        *element; /* p[i].x and p[i], of p[i].x[2]; both nullptr if the place is no such thing */
+} HkMember;
+
+/* It sees through a pointer to the element that one of `stmts` sets. */
+HkMember hk_member_of(const HkList *stmts, const HkExpr *place);
+/* Gives each of the members, which are HkMember, an array of its own. */
+void hk_edit_split_records(HkEdit *edit, const HkList *members);

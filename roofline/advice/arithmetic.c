@@ -73,19 +73,15 @@ bool hk_advise_division(HkCase *subject, HkAdvice *advice)
 static const char *power_words(const HkCase *subject, const HkPower *power)
 {
     HkArena *arena = subject->arena;
-    const HkExpr *base = power->site->args[0],
-                 *x = hk_expr_var(arena, base->at, HK_MAKE(arena, HkVar, "x", base->type));
-    base = base->kind == HK_EXPR_OP && !base->text ? x : base;
-    const HkExpr *exponent = hk_expr_real(arena, base->at, base->type, power->exponent),
-                 *before = hk_expr_op(arena, HK_OP_POW, base->type, base,
-                                      base == x ? exponent : power->site->args[1], nullptr);
+    const HkExpr *base = power->site->args[0];
+    const char *old = hk_case_spell(subject, power->site);
     if (subject->is_fortran && power->exponent == floor(power->exponent))
-        return hk_case_say(
-            subject, "%s with an integer exponent",
-            hk_case_spell(subject, hk_expr_op(arena, HK_OP_POW, base->type, base, exponent, nullptr)));
+        return hk_case_say(subject, "%s with an integer exponent", old);
+    const HkExpr *operand = base->kind == HK_EXPR_OP && base->op != HK_OP_CONVERT && !base->text
+                                ? hk_expr_var(arena, base->at, HK_MAKE(arena, HkVar, "base", base->type))
+                                : base;
     return hk_case_say(subject, "%s for %s",
-                       hk_case_spell(subject, hk_expr_expand_power(arena, base, power->exponent)),
-                       hk_case_spell(subject, before));
+                       hk_case_spell(subject, hk_expr_expand_power(arena, operand, power->exponent)), old);
 }
 
 bool hk_advise_power(HkCase *subject, HkAdvice *advice)
@@ -113,12 +109,16 @@ bool hk_advise_power(HkCase *subject, HkAdvice *advice)
     return hk_try_arithmetic(subject, &edit, advice);
 }
 
+/* A constant as Fortran has it; in C, what to write for a constant or a function. */
 static const char *narrow_words(const HkCase *subject, const HkExpr *cause)
 {
-    const char *text = cause->is_constant ? hk_case_spell(subject, cause) : hk_op_info(cause->op)->name;
-    if (subject->is_fortran || (cause->is_constant && cause->kind != HK_EXPR_REAL))
-        return cause->is_constant ? text : nullptr;
-    return hk_case_say(subject, "%s%sf", text, cause->is_constant && !strpbrk(text, ".e") ? ".0" : "");
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    if (subject->is_fortran)
+        return cause->is_constant ? hk_case_spell(subject, cause) : nullptr;
+    if (cause->kind != HK_EXPR_REAL)
+        return cause->kind == HK_EXPR_OP ? hk_case_say(subject, "%sf", hk_op_info(cause->op)->name) : nullptr;
+    g_ascii_formatd(digits, sizeof digits, "%.9g", cause->real);
+    return hk_case_say(subject, "%s%sf", digits, strpbrk(digits, ".e") ? "" : ".0");
 }
 
 /* Only what goes back to single precision is narrowed, so a sum that is kept in double on purpose stays so.

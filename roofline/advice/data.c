@@ -90,13 +90,21 @@ bool hk_advise_padding(HkCase *subject, HkAdvice *advice)
     return hk_try_runs(subject, subject->scope->run, &padded, advice);
 }
 
+static HkMember member_of(const HkAccess *access)
+{
+    const HkStmt *loop = access->block->loop->stmt;
+    return hk_type_is_number(access->source->type)
+               ? hk_member_of(loop ? &loop->body : &(HkList){}, access->source)
+               : (HkMember){};
+}
+
 /* Whether the kernel walks along an array of records, and names a member at each access to it. */
 static bool is_splittable(const HkCase *subject, const HkList *accesses, const HkArray *array)
 {
     bool walks = false;
     HK_EACH (const HkAccess, access, *accesses) {
-        const HkExpr *element = access->array == array ? hk_member_element(access->source) : nullptr;
-        if (access->array == array && (!element || !hk_type_is_number(access->source->type)))
+        const HkExpr *element = access->array == array ? member_of(access).element : nullptr;
+        if (access->array == array && !element)
             return false;
         const HkValue *stride =
             element ? hk_address_stride(&subject->scope->sizes->flow->values, access->address, subject->loop)
@@ -119,15 +127,14 @@ bool hk_advise_records(HkCase *subject, HkAdvice *advice)
     if (arrays.count == 0)
         return false;
     HkList all = hk_loop_accesses(subject->arena, subject->scope->sizes->flow->body);
-    HK_EACH (const HkAccess, access, all)
-        if (hk_list_has(&arrays, access->array) && hk_type_is_number(access->source->type))
-            hk_list_add(subject->arena, &places, access->source);
+    HK_EACH (const HkAccess, access, all) {
+        HkMember member = hk_list_has(&arrays, access->array) ? member_of(access) : (HkMember){};
+        if (member.element)
+            hk_list_add(subject->arena, &places, hk_arena_copy(subject->arena, &member, sizeof member));
+    }
     HK_EACH (const HkAccess, access, own)
         if (hk_list_has(&arrays, access->array)) {
-            const HkExpr *member = access->source;
-            while (member->kind != HK_EXPR_MEMBER)
-                member = member->args[0];
-            hk_list_add_text(subject->arena, &members, member->field->name);
+            hk_list_add_text(subject->arena, &members, member_of(access).member->field->name);
             hk_advice_add_place(subject, advice, access->source->at);
         }
     HkEdit edit = hk_case_edit(subject, nullptr);
