@@ -2,11 +2,9 @@
 """Times each kernel of kernels/advice/ before and after its advice is taken, and compares the gain with the one
 predicted. Run `habakkuk machine` first, and both on a quiet machine. Arguments pick files, as `fusion.f90` does."""
 
-
 import sys
 
 from accuracy import ROOT, habakkuk
-
 
 SIMD = "--cflags=-O3 -march=native -fopenmp-simd"
 # A file is named for its kind of advice. Each has its sizes, and any options for the compiler.
@@ -50,7 +48,11 @@ def main() -> None:
     print(f"{'Kernel':24} {'Predicted':>9} {'Measured':>9} {'Against it':>10}")
     for name in names:
         predicted, measured = gains(name)
-        verdict = f"{predicted:9.2f} {measured:9.2f} {measured / predicted - 1:+10.0%}" if predicted else f"{'none':>9} {measured:9.2f}"
+        verdict = (
+            f"{predicted:9.2f} {measured:9.2f} {measured / predicted - 1:+10.0%}"
+            if predicted
+            else f"{'none':>9} {measured:9.2f}"
+        )
         print(f"{name:24} {verdict}", flush=True)
         close += predicted is not None and abs(measured / predicted - 1) <= 0.25
         slower += measured < 1

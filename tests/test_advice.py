@@ -178,11 +178,18 @@ class Nests(AdviceTest):
     def test_aliasing_is_named(self):
         (condition, *_) = self.nest("a[j][i] = b[j][i] + 1;")["interchange"]["rests_on"]
         self.assertEqual(condition, "no aliasing: a not overlapping another array")
-        self.assertEqual(self.nest("a[j][i] = 2 * b[j][i];", *IN_L1, "--assume-no-alias")["interchange"]["rests_on"], [])
+        self.assertEqual(
+            self.nest("a[j][i] = 2 * b[j][i];", *IN_L1, "--assume-no-alias")["interchange"]["rests_on"], []
+        )
 
     def test_nests_that_keep_their_order(self):
-        for body in ["a[j][i] = a[j + 1][i - 1] + 1;", "s = 0.5 * s + a[j][i];", "*x++ = a[j][i] + b[j][i];",
-                     "if (a[j][i] < 0) break; b[j][i] = 1;", "a[i][j] += 1;"]:
+        for body in [
+            "a[j][i] = a[j + 1][i - 1] + 1;",
+            "s = 0.5 * s + a[j][i];",
+            "*x++ = a[j][i] + b[j][i];",
+            "if (a[j][i] < 0) break; b[j][i] = 1;",
+            "a[i][j] += 1;",
+        ]:
             self.assertNotIn("interchange", self.nest(body), body)
         self.assertNotIn("interchange", self.nest("a[j][i] += 1;", inner="int j = 0; j < i; j++"))
 
@@ -334,12 +341,21 @@ class AgainstExecution(AdviceTest):
         )
         kernels = analyse(self.write("k.c", source))["kernels"][::2]
         for rows, kernel in zip(cases, kernels, strict=True):
-            steps = [((body, j), *((name, j + dj) for name, dj in rows[2 * body : 2 * body + 2]))
-                     for body in (0, 1) for j in self.POINTS]
-            legal = [lag for lag in range(3)
-                     if execute(steps) == execute(sorted(steps, key=lambda step: step[0][1] + lag * step[0][0]))]
-            offered = [re.search(r"(\d) iterations? behind|$", each["summary"])[1] or "0"
-                       for each in kernel["advice"] if each["kind"] == "fusion"]
+            steps = [
+                ((body, j), *((name, j + dj) for name, dj in rows[2 * body : 2 * body + 2]))
+                for body in (0, 1)
+                for j in self.POINTS
+            ]
+            legal = [
+                lag
+                for lag in range(3)
+                if execute(steps) == execute(sorted(steps, key=lambda step: step[0][1] + lag * step[0][0]))
+            ]
+            offered = [
+                re.search(r"(\d) iterations? behind|$", each["summary"])[1] or "0"
+                for each in kernel["advice"]
+                if each["kind"] == "fusion"
+            ]
             self.assertEqual(list(map(int, offered)), legal[:1], rows)
 
 

@@ -59,9 +59,9 @@ HkPlace hk_place_in(const HkList *stmts, const HkLabel *loop)
 static HkPlace find(const HkList *stmts, const HkLabel *loop)
 {
     HkPlace place = hk_place_in(stmts, loop);
-    for (int i = 0; !place.loop && i < 2 * stmts->count; i++) {
-        const HkStmt *stmt = stmts->items[i / 2];
-        place = find(i % 2 ? &stmt->otherwise : &stmt->body, loop);
+    HK_EACH (const HkStmt, stmt, *stmts) {
+        place = place.loop ? place : find(&stmt->body, loop);
+        place = place.loop ? place : find(&stmt->otherwise, loop);
     }
     return place;
 }

@@ -28,12 +28,14 @@ static bool is_straight(const HkList *stmts)
     return true;
 }
 
-static bool reads_memory(const HkExpr *expr)
+/* Whether it reads neither memory nor any of the variables. */
+static bool is_repeatable(const HkExpr *expr, const HkList *changed)
 {
-    bool reads = expr->kind == HK_EXPR_INDEX || expr->kind == HK_EXPR_UNKNOWN;
+    bool is = expr->kind != HK_EXPR_INDEX && expr->kind != HK_EXPR_UNKNOWN &&
+              !(expr->kind == HK_EXPR_VAR && hk_list_has(changed, expr->var));
     for (int i = 0; i < expr->arg_count; i++)
-        reads |= reads_memory(expr->args[i]);
-    return reads;
+        is = is && is_repeatable(expr->args[i], changed);
+    return is;
 }
 
 /* The parts of an outer loop's body. Each starts with the subscripts that it works out, which are cheap to
@@ -46,14 +48,15 @@ typedef struct {
 static Split split(HkEdit *edit, const HkPlace *within)
 {
     Split result = {.parts = {[INSIDE] = within->loop->body, [AFTER] = within->after}};
-    HkList later = {};
-    hk_list_assigned(edit, &within->loop->body, &later);
-    hk_list_assigned(edit, &within->after, &later);
+    HkList changed = {};
+    hk_list_assigned(edit, &within->loop->body, &changed);
+    hk_list_assigned(edit, &within->after, &changed);
     HK_EACH (const HkStmt, stmt, within->before) {
         bool is_subscript = stmt->kind == HK_STMT_ASSIGN && stmt->target->kind == HK_EXPR_VAR &&
-                            !hk_type_is_floating(stmt->target->type) && !reads_memory(stmt->value) &&
-                            !hk_list_has(&later, stmt->target->var);
+                            !hk_type_is_floating(stmt->target->type) &&
+                            is_repeatable(stmt->value, &changed) && is_repeatable(stmt->target, &changed);
         hk_list_add(edit->arena, is_subscript ? &result.subscripts : &result.parts[BEFORE], stmt);
+        hk_list_assigned(edit, &result.parts[BEFORE], &changed);
     }
     return result;
 }

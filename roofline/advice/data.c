@@ -132,11 +132,13 @@ bool hk_advise_records(HkCase *subject, HkAdvice *advice)
         if (member.element)
             hk_list_add(subject->arena, &places, hk_arena_copy(subject->arena, &member, sizeof member));
     }
-    HK_EACH (const HkAccess, access, own)
-        if (hk_list_has(&arrays, access->array)) {
-            hk_list_add_text(subject->arena, &members, member_of(access).member->field->name);
-            hk_advice_add_place(subject, advice, access->source->at);
-        }
+    HK_EACH (const HkAccess, access, own) {
+        const HkExpr *member = member_of(access).member;
+        if (!member || !hk_list_has(&arrays, access->array))
+            continue;
+        hk_list_add_text(subject->arena, &members, member->field->name);
+        hk_advice_add_place(subject, advice, access->source->at);
+    }
     HkEdit edit = hk_case_edit(subject, nullptr);
     hk_edit_split_records(&edit, &places);
     advice->summary =
