@@ -11,6 +11,8 @@
 constexpr int FEW_LOOPS = 6;
 constexpr int MANY_LOOPS = 48;
 
+/* The rules compare operations in pairs. */
+constexpr int LARGEST_GRAPH = 3000;
 constexpr double LEAST_BYTES = 0.5;
 
 /* What a rule can relieve, and what else it asks of a kernel. */
@@ -130,7 +132,8 @@ static HkList gather(HkCase *subject, unsigned traits)
 /* The time of a callee that is not in reach is not known, and so neither is any share of the whole. */
 static bool is_advisable(const HkKernel *kernel)
 {
-    bool is_known = !kernel->loop->function->is_gpu_kernel && kernel->iterations != 0;
+    bool is_known = !kernel->loop->function->is_gpu_kernel && kernel->iterations != 0 &&
+                    kernel->all_arms->nodes.count <= LARGEST_GRAPH;
     HK_EACH (const HkFunction, callee, kernel->loop->unseen)
         is_known &= callee->never_returns || callee->does_io;
     for (const HkLoop *loop = kernel->loop; loop->stmt; loop = loop->parent)
