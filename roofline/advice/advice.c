@@ -25,7 +25,7 @@ static const struct Rule {
     HkRule *offers;
     unsigned relieves, needs;
     double least_speed_up;
-    const char *gives_way_to; /* a better cure for the same ill, listed before it */
+    const char *gives_way_to; /* a change, listed before it, after which it must be asked afresh */
 } rules[] = {
     {"division", hk_advise_division, CORE, 0, HK_LEAST_SPEED_UP},
     {"power", hk_advise_power, CORE, 0, HK_LEAST_SPEED_UP},
@@ -93,11 +93,10 @@ static void choose_surroundings(HkCase *subject)
     subject->is_cold = subject->is_isolated && comes_from_memory;
 }
 
-static bool is_outdone(const struct Rule *rule, const HkAdvice *advice, const HkList *offers)
+static bool gives_way(const struct Rule *rule, const HkList *offers)
 {
     HK_EACH (const Offer, other, *offers)
-        if (g_strcmp0(other->kind, rule->gives_way_to) == 0 &&
-            advice->speed_up < HK_LEAST_SPEED_UP * other->advice.speed_up)
+        if (g_strcmp0(other->kind, rule->gives_way_to) == 0)
             return true;
     return false;
 }
@@ -119,7 +118,7 @@ static HkList gather(HkCase *subject, unsigned traits)
         HkAdvice advice = {};
         subject->least_speed_up = rule->least_speed_up;
         if (!(rule->relieves & (subject->is_core_bound ? CORE : TRAFFIC)) || rule->needs & ~traits ||
-            !rule->offers(subject, &advice) || is_outdone(rule, &advice, &offers))
+            gives_way(rule, &offers) || !rule->offers(subject, &advice))
             continue;
         if ((!subject->is_core_bound || advice.bytes_saved >= LEAST_BYTES) && rests_on_sizes(subject))
             hk_list_add(subject->arena, &advice.rests_on, "the sizes being as large as assumed");
