@@ -34,12 +34,12 @@ pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.70 jansson>=2.1
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
      machines/*.json machines/gpu/*.json reports/templates/*.* reports/templates/page/* analyzer/c/include/* probes/regions/habakkuk.h
-     probes/driver/* bench/driver/templates/* result/*.json)
+     probes/driver/* bench/driver/templates/* result/*.json psy/grid/*.h)
 list(TRANSFORM embedded REPLACE ".+" "{\"\\0\", (const char *)(const unsigned char[]){\n#embed \"${PROJECT_SOURCE_DIR}/\\0\" suffix(,)\n0}},")
 list(JOIN embedded "\n" embedded_rows)
 configure_file(cmake/embedded_files.c.in embedded_files.c @ONLY)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c analyzer/*.c result/*.c roofline/*.c bench/*.c reports/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c analyzer/*.c result/*.c roofline/*.c bench/*.c psy/*.c reports/*.c)
 add_library(habakkuk_core STATIC ${sources} embedded_files.c)
 target_include_directories(habakkuk_core PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(habakkuk_core SYSTEM PRIVATE "${Libclang_INCLUDE_DIR}")
@@ -56,6 +56,12 @@ target_link_libraries(habakkuk PRIVATE habakkuk_core OpenMP::OpenMP_C)
 add_subdirectory(probes)
 add_subdirectory(probes/regions)
 add_subdirectory(probes/gpu)
+file(GLOB grid_headers CONFIGURE_DEPENDS psy/grid/*.h)
+foreach(header IN LISTS grid_headers)
+  configure_file("${header}" "${PROJECT_BINARY_DIR}/include/" COPYONLY)
+endforeach()
+configure_file(cmake/HabakkukGenerate.cmake "${PROJECT_BINARY_DIR}/lib/cmake/Habakkuk/" COPYONLY)
+add_subdirectory(kernels)
 # `habakkuk bench` compiles these with the user's compiler. They are built here to be checked.
 file(GLOB driver CONFIGURE_DEPENDS probes/driver/*.c)
 add_library(driver_runtime OBJECT ${driver})

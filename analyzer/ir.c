@@ -263,3 +263,20 @@ HkStmt *hk_function_wrap_in_loop(HkArena *arena, HkFunction *function, const HkV
     function->body = around;
     return loop;
 }
+
+const char *hk_type_text(const HkType *type)
+{
+    static const char *const whole[][2] = {{"signed char", "unsigned char"},
+                                           {"short", "unsigned short"},
+                                           {"int", "unsigned"},
+                                           {"long long", "unsigned long long"},
+                                           {"__int128", "unsigned __int128"}},
+                             *const floating[][2] = {{"float", "_Complex float"},
+                                                     {"double", "_Complex double"},
+                                                     {"long double", "_Complex long double"}};
+    int size = g_bit_nth_msf((gulong)MAX(hk_type_part(type)->size_bytes, 1), -1);
+    return type->kind == HK_TYPE_POINTER ? "char *"
+           : type->kind == HK_TYPE_INT   ? whole[MIN(size, 4)][type->is_unsigned]
+           : hk_type_is_floating(type)   ? floating[CLAMP(size - 2, 0, 2)][type->kind == HK_TYPE_COMPLEX]
+                                         : nullptr;
+}

@@ -84,6 +84,8 @@ const HkType *hk_type_pointer(HkArena *arena, const HkType *element);
 const HkType *hk_type_part(const HkType *type);
 bool hk_type_is_floating(const HkType *type);
 bool hk_type_is_number(const HkType *type);
+/* A number's type as C writes it, "char *" for any pointer, and else nullptr. */
+const char *hk_type_text(const HkType *type);
 
 typedef enum {
     HK_STORAGE_LOCAL,

@@ -176,7 +176,7 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
     const GOptionEntry entries[] = {
         {"machine", 0, 0, text, (void *)&arguments->machine,
          "A machine file, or a name from `habakkuk machine --list`", "NAME|FILE"},
-        {"function", 0, 0, texts, (void *)&arguments->functions, "Only this function's kernels", "NAME"},
+        {"function", 0, 0, texts, (void *)&arguments->functions, "Only this function", "NAME"},
         {"line", 0, 0, G_OPTION_ARG_INT, &request->line, "Only the kernels at this line", "N"},
         {"set", 0, 0, texts, (void *)&settings, "A run-time value; NAME=FROM:TO sweeps it", "NAME=VALUE"},
         {"taken", 0, 0, texts, (void *)&taken, "How often the condition on a line holds", "LINE=FRACTION"},
@@ -205,8 +205,8 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
         {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_json, "Print the result as JSON", nullptr},
         {"output", 'o', 0, texts, (void *)&arguments->outputs,
          "Write .html, .json, .csv or .md, or the roofline as .svg, .png, .pdf or .gp", "FILE"},
-        {"dag", 0, 0, texts, (void *)&arguments->graphs,
-         "Write the data-flow graph as .dot, .svg, .png or .pdf", "FILE"},
+        {"dag", 0, 0, texts, (void *)&arguments->graphs, "Write the graph as .dot, .svg, .png or .pdf",
+         "FILE"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_version, "Print the version", nullptr},
         {G_OPTION_REMAINING, 0, 0, texts, (void *)&arguments->inputs, nullptr,
          own ? own->usage : "FILE|DIR... [-- compiler flags]"},
@@ -219,10 +219,13 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
               "it can go on\n"
               "a machine. -D, -U, -I, -r8 and -fdefault-real-8 work as they do in a compiler.\n`habakkuk "
               "machine` measures this one, and `habakkuk run` a program's regions and GPU "
-              "kernels.\n`habakkuk report` compares saved results.");
+              "kernels.\n`habakkuk report` compares saved results, and `habakkuk generate` writes the loops "
+              "for point-wise kernels.");
     if (own)
         g_option_context_add_main_entries(context, own->entries, nullptr);
-    g_option_context_add_main_entries(context, entries, nullptr);
+    for (const GOptionEntry *entry = entries; entry->long_name; entry++)
+        if (!own || !own->common || !*entry->long_name || hk_is_one_of(entry->long_name, own->common))
+            g_option_context_add_main_entries(context, (GOptionEntry[]){*entry, {}}, nullptr);
     g_autoptr(GError) cause = nullptr;
     if (!g_option_context_parse_strv(context, &rest, &cause))
         return hk_fail(error, "habakkuk", "%s; see habakkuk --help", cause->message);

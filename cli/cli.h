@@ -16,6 +16,8 @@ void hk_warn_of_unused(const HkOptions *options);
 int hk_command_bench(char **words);
 /* check.c */
 int hk_command_check(char **words);
+/* generate.c */
+int hk_command_generate(char **words);
 /* machine.c */
 int hk_command_machine(char **words);
 /* report.c */
@@ -40,6 +42,7 @@ typedef struct {
     const char *usage, *summary;
     const GOptionEntry *entries;
     bool takes_compilers;
+    const char *common; /* the names of those options of the analysis that it keeps; nullptr for all */
 } HkOwnOptions;
 
 /* Fills in everything but the machine; `own` may be nullptr. Clear the arguments whether or not it succeeds.

@@ -14,12 +14,17 @@ static void *run(void *data)
     Invocation *invocation = data;
     char **words = invocation->arguments;
     const char *name = words[0] ? words[1] : nullptr;
-    invocation->status = g_strcmp0(name, "machine") == 0  ? hk_command_machine(words)
-                         : g_strcmp0(name, "bench") == 0  ? hk_command_bench(words)
-                         : g_strcmp0(name, "check") == 0  ? hk_command_check(words)
-                         : g_strcmp0(name, "report") == 0 ? hk_command_report(words)
-                         : g_strcmp0(name, "run") == 0    ? hk_command_run(words)
-                                                          : hk_command_analyse(words);
+    static const struct {
+        const char *name;
+        int (*run)(char **words);
+    } commands[] = {{"machine", hk_command_machine}, {"bench", hk_command_bench},
+                    {"run", hk_command_run},         {"check", hk_command_check},
+                    {"report", hk_command_report},   {"generate", hk_command_generate},
+                    {nullptr, hk_command_analyse}};
+    size_t chosen = 0;
+    while (commands[chosen].name && g_strcmp0(name, commands[chosen].name) != 0)
+        chosen++;
+    invocation->status = commands[chosen].run(words);
     return nullptr;
 }
 

@@ -1,4 +1,5 @@
-/* The data-flow graphs, through cgraph: one cluster a kernel, with the critical path in red. */
+/* Graphs, through cgraph: the data flow of each kernel, with its critical path in red, or the dependences of
+ * a schedule. */
 #include "reports/report.h"
 #include "support/error.h"
 
@@ -86,6 +87,32 @@ static void add_kernel(Agraph_t *graph, const json_t *kernel, size_t index)
     }
 }
 
+/* One cluster a loop, and one edge for each pair of kernels: red if they meet at different points, and dashed
+ * if no value flows along it. */
+static void add_schedule(Agraph_t *graph, const json_t *schedule)
+{
+    HK_JSON_EACH (loop, hk_json_at(schedule, "loops")) {
+        Agraph_t *cluster = agsubg(graph, (char *)hk_words("cluster_%zu", loop_index), 1);
+        HK_JSON_EACH (kernel, hk_json_at(loop, "kernels"))
+            set(agnode(cluster, (char *)hk_json_text_at(kernel, "name"), 1), "fillcolor", styles[0].fill);
+    }
+    HK_JSON_EACH (dependence, hk_json_at(schedule, "dependences")) {
+        Agnode_t *from = agnode(graph, (char *)hk_json_text_at(dependence, "from"), 1),
+                 *to = agnode(graph, (char *)hk_json_text_at(dependence, "to"), 1);
+        Agedge_t *known = agedge(graph, from, to, nullptr, 0),
+                 *edge = known ? known : agedge(graph, from, to, nullptr, 1);
+        const json_t *offset = hk_json_at(dependence, "offset");
+        bool flows = strcmp(hk_json_text_at(dependence, "kind"), "flow") == 0;
+        set(edge, "label",
+            hk_words("%s%s\\n", known ? agget(edge, "label") : "",
+                     literal(hk_json_text_at(dependence, "field"))));
+        if (flows || !known)
+            set(edge, "style", flows ? "solid" : "dashed");
+        if (json_integer_value(json_array_get(offset, 0)) || json_integer_value(json_array_get(offset, 1)))
+            mark_critical(edge);
+    }
+}
+
 static Agraph_t *new_graph(const json_t *result)
 {
     static const struct {
@@ -99,6 +126,7 @@ static Agraph_t *new_graph(const json_t *result)
     Agraph_t *graph = agopen("dag", Agdirected, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         agattr(graph, defaults[i].kind, (char *)defaults[i].name, (char *)defaults[i].value);
+    add_schedule(graph, result);
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
     HK_JSON_EACH (kernel, hk_json_at(result, "kernels"))
         if (g_hash_table_add(drawn, (char *)hk_words("%s\n%s\n%.0f", hk_json_text_at(kernel, "result"),

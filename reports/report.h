@@ -30,6 +30,9 @@ const char *hk_timed_title(const json_t *result, const json_t *function);
 /* text_comparison.c: the same for any saved result, or for several that were merged. */
 char *hk_report_comparison(const json_t *result);
 
+/* text_schedule.c: the same for what `habakkuk generate` makes of an algorithm. */
+char *hk_report_schedule(const json_t *schedule);
+
 /* output.c. The format follows from the extension, and a file is replaced whole or not at all. */
 bool hk_report_check_path(const char *path, bool is_graph, GError **error);
 bool hk_report_check_writable(const char *path, GError **error);

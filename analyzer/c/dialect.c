@@ -105,8 +105,11 @@ void hk_c_add_own_headers(HkLanguage language, GArray *files)
     add_header(files, HK_OWN_INCLUDES "/omp.h", hk_embedded_text("analyzer/c/include/omp.h"));
     add_header(files, HK_OWN_INCLUDES "/mpi.h", hk_embedded_text("analyzer/c/include/mpi.h"));
     add_header(files, HK_OWN_INCLUDES "/habakkuk.h", hk_embedded_text("probes/regions/habakkuk.h"));
+    add_header(files, HK_OWN_INCLUDES "/habakkuk_grid.h", hk_embedded_text("psy/grid/habakkuk_grid.h"));
+    add_header(files, HK_OWN_INCLUDES "/habakkuk_layer.h", hk_embedded_text("psy/grid/habakkuk_layer.h"));
     if (language != HK_CUDA)
         return;
+    add_header(files, HK_OWN_INCLUDES "/habakkuk_cuda.h", hk_embedded_text("psy/grid/habakkuk_cuda.h"));
     add_header(files, HK_OWN_INCLUDES "/cuda/prelude.h",
                hk_embedded_text("analyzer/c/include/cuda_prelude.h"));
     for (size_t i = 0; i < G_N_ELEMENTS(emptied); i++)

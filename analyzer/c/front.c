@@ -15,6 +15,7 @@ typedef struct {
     char *source, *extents;
     size_t source_bytes;
     HkList blanked; /* HkFile: read in place of those on disk */
+    bool takes_headers;
 } Input;
 
 /* The line on which an expression grows past the limit, or 0. Comments can only make the count too high by
@@ -185,8 +186,9 @@ static enum CXChildVisitResult queue_function(CXCursor cursor, CXCursor parent, 
         if (is_own && holds_work(lowering, cursor))
             hk_list_add(lowering->arena, &lowering->templates,
                         hk_arena_copy(lowering->arena, &cursor, sizeof cursor));
-    } else if (is_own || (!libclang.Cursor_isFunctionInlined(cursor) &&
-                          libclang.getCursorLinkage(cursor) == CXLinkage_External)) {
+    } else if (is_own || lowering->takes_headers ||
+               (!libclang.Cursor_isFunctionInlined(cursor) &&
+                libclang.getCursorLinkage(cursor) == CXLinkage_External)) {
         /* A header's helpers count only when they are called; what it exports counts as the file's own. */
         hk_c_function(lowering, cursor);
     }
@@ -251,6 +253,7 @@ static HkUnit *read_unit(Input *input, const char *const *flags, const HkHeaders
                            .files = files,
                            .directives = directives,
                            .language = language,
+                           .takes_headers = input->takes_headers,
                            .grid = language == HK_CUDA || language == HK_OPENCL
                                        ? hk_grid_new(unit->arena, language == HK_OPENCL)
                                        : nullptr};
@@ -300,4 +303,24 @@ HkUnit *hk_c_read(const char *path, const char *const *flags, const HkHeaders *h
     g_free(input.source);
     g_free(input.extents);
     return unit;
+}
+
+HkUnit *hk_c_read_together(const char *const *paths, const char *const *flags, GError **error)
+{
+    g_autoptr(GString) source = g_string_new(nullptr);
+    g_autoptr(HkHeaders) headers = hk_headers_new();
+    for (const char *const *path = paths; *path; path++) {
+        g_autofree char *text = hk_source_read(*path, &(size_t){}, error);
+        if (!text ||
+            (strpbrk(*path, "\"\r\n") &&
+             !hk_fail(error, *path, "C cannot include a path with a quote or a line break; rename it")))
+            return nullptr;
+        g_string_append_printf(source, "#include \"%s\"\n", *path);
+    }
+    g_autofree char *uses = nullptr;
+    Input input = {.path = "habakkuk-together.c",
+                   .source = source->str,
+                   .source_bytes = source->len,
+                   .takes_headers = true};
+    return hk_libclang_load(error) ? read_unit(&input, flags, headers, &uses, error) : nullptr;
 }

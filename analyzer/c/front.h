@@ -9,6 +9,8 @@
  * `headers`. Returns nullptr only if nothing could be read: errors in the source are in the unit, and mark
  * the functions that they touch. Call it on a thread from hk_run_on_large_stack. */
 HkUnit *hk_c_read(const char *path, const char *const *flags, const HkHeaders *headers, GError **error);
+/* Reads C files as one that includes each in turn. */
+HkUnit *hk_c_read_together(const char *const *paths, const char *const *flags, GError **error);
 
 /* Whether the name is that of a C, C++, CUDA or OpenCL file other than a header. */
 bool hk_c_is_source(const char *path);

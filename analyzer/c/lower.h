@@ -13,6 +13,7 @@ typedef struct {
     HkArena *arena;
     CXTranslationUnit tu;
     CXFile main_file;
+    bool takes_headers;       /* their functions count whether or not they are called */
     GHashTable *declarations; /* CXCursor -> HkVar, HkFunction, HkField, HkType or a constant's HkExpr */
     GHashTable *files;        /* CXFile -> HkFile */
     GHashTable *directives;   /* HkFile -> table of offset -> text */

@@ -309,6 +309,8 @@ void hk_memory_store(HkWalk *walk, const HkValue *address, const HkType *type, c
         hk_state_set(walk, array,
                      is_whole_scalar(array, address, type) ? value
                                                            : hk_walk_unknown(walk, array->type, source));
+        if (!value->variable && array->var->storage == HK_STORAGE_LOCAL)
+            ((HkValue *)value)->variable = array->var->name;
         if (type->kind != HK_TYPE_POINTER && array->var->storage != HK_STORAGE_TEMPORARY &&
             !walk->context->caller && !is_renamed)
             hk_walk_name(walk, value, array->name);

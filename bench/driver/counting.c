@@ -61,7 +61,7 @@ static void print_address(Printer *printer, const HkExpr *place)
 {
     if (place->kind == HK_EXPR_VAR || !hk_expr_is_place(place)) {
         if (place->kind == HK_EXPR_VAR)
-            print(printer, "%sv%d", hk_glue_c_type(place->var->type) ? "(char *)&" : "",
+            print(printer, "%sv%d", hk_type_text(place->var->type) ? "(char *)&" : "",
                   number_of(printer, &printer->variables, place->var));
         else
             print(printer, "(char *)0");
@@ -125,7 +125,7 @@ static void print_operation(Printer *printer, const HkExpr *expr)
 
 static void print_value(Printer *printer, const HkExpr *expr)
 {
-    const char *type = hk_glue_c_type(expr->type);
+    const char *type = hk_type_text(expr->type);
     char number[G_ASCII_DTOSTR_BUF_SIZE];
     print(printer, "(");
     if (expr->kind == HK_EXPR_VAR) {
@@ -154,7 +154,7 @@ static void print_value(Printer *printer, const HkExpr *expr)
 
 static void print_assignment(Printer *printer, const HkExpr *target, const HkExpr *value)
 {
-    const char *type = hk_glue_c_type(target->type);
+    const char *type = hk_type_text(target->type);
     if (target->type->kind == HK_TYPE_OPAQUE || !hk_expr_is_place(target) ||
         (!type && !hk_expr_is_place(value)))
         return;
@@ -267,7 +267,7 @@ static void set_up(Printer *printer, GString *declarations, GString *storage)
 {
     g_autoptr(GString) inputs = g_string_new(nullptr);
     HK_EACH (const HkVar, var, printer->variables) {
-        const char *type = hk_glue_c_type(var->type);
+        const char *type = hk_type_text(var->type);
         const HkInput *root = g_hash_table_lookup(printer->inputs->known, var);
         g_string_append_printf(declarations, "static %s v%d;\n", type ? type : "char *", var_index);
         if (!type)

@@ -9,7 +9,6 @@ const char *hk_glue_c(HkInputs *inputs);
 /* Plain C for the callees that are to do nothing; nullptr if there are none. */
 const char *hk_glue_idle(const HkInputs *inputs);
 /* Every pointer is `char *`, and what is no number is nullptr. */
-const char *hk_glue_c_type(const HkType *type);
 
 /* glue_fortran.c: an external procedure, in the source's own form, to be compiled after the slice. */
 const char *hk_glue_fortran(HkInputs *inputs, GError **error);

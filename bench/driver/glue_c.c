@@ -26,7 +26,7 @@ const char *hk_glue_idle(const HkInputs *inputs)
     for (int i = 1; i <= inputs->slice.idle_calls; i++)
         g_string_append_printf(text, "void hk_idle_%d_(void) {}\n", i);
     HK_EACH (const HkFunction, callee, inputs->harmless) {
-        const char *type = callee->result ? hk_glue_c_type(callee->result->type) : nullptr,
+        const char *type = callee->result ? hk_type_text(callee->result->type) : nullptr,
                    *name = callee->symbol ? callee->symbol : callee->name;
         if (!callee->is_idle && !strchr(name, ':'))
             g_string_append_printf(text, "__attribute__((weak)) %s %s%s(void) { return 0; }\n",
@@ -34,23 +34,6 @@ const char *hk_glue_idle(const HkInputs *inputs)
                                    inputs->entry->callee->is_fortran ? "_" : "");
     }
     return text->len ? hk_arena_printf(inputs->arena, "%s", text->str) : nullptr;
-}
-
-const char *hk_glue_c_type(const HkType *type)
-{
-    static const char *const integers[][2] = {{"signed char", "unsigned char"},
-                                              {"short", "unsigned short"},
-                                              {"int", "unsigned"},
-                                              {"long long", "unsigned long long"},
-                                              {"__int128", "unsigned __int128"}},
-                             *const reals[][2] = {{"float", "_Complex float"},
-                                                  {"double", "_Complex double"},
-                                                  {"long double", "_Complex long double"}};
-    int size = g_bit_nth_msf((gulong)MAX(hk_type_part(type)->size_bytes, 1), -1);
-    return type->kind == HK_TYPE_POINTER ? "char *"
-           : type->kind == HK_TYPE_INT   ? integers[MIN(size, 4)][type->is_unsigned]
-           : hk_type_is_floating(type)   ? reals[CLAMP(size - 2, 0, 2)][type->kind == HK_TYPE_COMPLEX]
-                                         : nullptr;
 }
 
 static bool is_object(const HkVar *parameter)
@@ -65,11 +48,10 @@ static const char *type_of(HkArena *arena, const HkVar *parameter)
     if (parameter->declaration->type)
         return hk_arena_printf(arena, "__typeof__(%s)", parameter->declaration->type);
     if (type->kind != HK_TYPE_POINTER)
-        return hk_glue_c_type(type);
-    return hk_type_is_floating(type->element)
-               ? hk_arena_printf(arena, "%s *%s", hk_glue_c_type(type->element),
-                                 parameter->is_restrict ? "__restrict" : "")
-               : "void *";
+        return hk_type_text(type);
+    return hk_type_is_floating(type->element) ? hk_arena_printf(arena, "%s *%s", hk_type_text(type->element),
+                                                                parameter->is_restrict ? "__restrict" : "")
+                                              : "void *";
 }
 
 static const char *input_value(HkInputs *inputs, const HkVar *var)
@@ -119,7 +101,7 @@ static void define_caller(HkInputs *inputs, GString *text)
     const HkEntry *entry = inputs->entry;
     bool returns = entry->target && !entry->counters.count;
     g_string_append_printf(text, "static %s hk_caller(",
-                           returns ? hk_glue_c_type(entry->target->type) : "void");
+                           returns ? hk_type_text(entry->target->type) : "void");
     HK_EACH (const HkVar, parameter, entry->function->parameters)
         g_string_append_printf(text, "%s%s %shk_p%d", parameter_index ? ", " : "",
                                is_object(parameter) ? "void *" : type_of(inputs->arena, parameter),

@@ -65,8 +65,8 @@ static void run_classics(void)
 static void run_nemolite2d(void)
 {
     auto f = new_field<double>;
-    Grid grid = {new_field(1), f(1e3), f(1e3), f(1e3), f(1e3), f(1e3), f(1e6),
-                 f(1e6),       f(100), f(100), f(100), f(0),   size};
+    Grid grid = {new_field(1), f(1e3), f(1e3), f(1e3), f(1e3), f(1e3), NULL, f(1e6),
+                 f(1e6),       NULL,   f(100), f(100), f(100), f(0),   NULL, size};
     Physics physics = {20, 9.80665, 7.292116e-5, 0.1, 0.00015};
     State now = {f(0.3), f(0.2), f(0.1), f(0.1), f(0.1)}, next = {f(0), f(0), f(0), f(0.1), NULL};
     run("step_continuity", step_continuity, dim3(size, size), size, grid, physics, now, next);

@@ -8,13 +8,13 @@
 #endif
 
 typedef struct {
-    const int *wet;            /* positive in the sea */
+    const int *wet;            /* 1 in the sea, 0 on land, -1 beyond an open boundary */
     const double *dx_t, *dy_t; /* spacings, at each kind of point */
     const double *dx_u, *dy_u;
-    const double *dx_v;
-    const double *area_t, *area_u;
+    const double *dx_v, *dy_v;
+    const double *area_t, *area_u, *area_v;
     const double *rest_t, *rest_u, *rest_v; /* depths at rest */
-    const double *latitude_u;               /* in degrees */
+    const double *latitude_u, *latitude_v;  /* in degrees */
     int width;
 } Grid;
 
@@ -30,4 +30,6 @@ typedef struct {
 POINT_WISE void continuity(int i, int j, const Grid *grid, const Physics *physics, const State *now,
                            const State *next);
 POINT_WISE void momentum_u(int i, int j, const Grid *grid, const Physics *physics, const State *now,
+                           const State *next);
+POINT_WISE void momentum_v(int i, int j, const Grid *grid, const Physics *physics, const State *now,
                            const State *next);

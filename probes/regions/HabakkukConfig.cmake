@@ -7,4 +7,6 @@ if(NOT TARGET Habakkuk::habakkuk)
   set_target_properties(Habakkuk::habakkuk PROPERTIES IMPORTED_LOCATION "${_habakkuk}/lib/libhabakkuk.so"
                         INTERFACE_INCLUDE_DIRECTORIES "${_habakkuk}/include;${_habakkuk}/include/habakkuk")
 endif()
+set(Habakkuk_PROGRAM "${_habakkuk}/bin/habakkuk")
+include("${CMAKE_CURRENT_LIST_DIR}/HabakkukGenerate.cmake" OPTIONAL) # the library can be installed by itself
 unset(_habakkuk)
