@@ -106,6 +106,9 @@ struct HkVar {
     HkList initializer;    /* HkStmt: the contents of a constant table that outlives the call */
     const HkExpr *initial; /* the value that a static or global number starts the program with */
     const HkDeclaration *declaration; /* nullptr unless a caller can pass it or set it */
+    int line;                         /* of its declaration in C, or 0 */
+    bool is_per_thread;               /* thread-local, or threadprivate */
+    bool is_overlaid;                 /* volatile, or in storage that has another name */
 };
 
 /* Whether what is left in the variable can be seen once the function that assigned it returns. */
@@ -203,7 +206,9 @@ struct HkStmt {
     const HkLabel *label;  /* jump, label; loop: where it goes when the condition fails */
     HkFunction *callee;    /* call */
     HkList arguments;      /* call: HkExpr */
-    const char *text; /* loop: its directives, or nullptr; unsupported, guess: what it is; call: markers.h */
+    const char *text;  /* loop: its directives, or nullptr; unsupported, guess: what it is; call: markers.h */
+    int last_line;     /* loop: 0 unless the source has a statement for it, all in one file */
+    const char *after; /* loop in C: the file's text from its end on */
 };
 
 /* The module or the main program that contains a procedure. */

@@ -32,4 +32,5 @@ typedef struct {
     HkList taken;    /* HkTaken */
     HkList counted;  /* HkCounted */
     bool assumes_no_alias;
+    bool assumes_rows_apart; /* of a flattened array, where the row length looks like one */
 } HkOptions;

@@ -194,6 +194,8 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
          "What if arrays that are only written bypassed the caches", nullptr},
         {"cold", 0, 0, G_OPTION_ARG_NONE, &is_cold, "The first call, with nothing in the caches", nullptr},
         {"assume-no-alias", 0, 0, G_OPTION_ARG_NONE, &no_alias, "Different pointers never overlap", nullptr},
+        {"directives", 0, 0, text, (void *)&arguments->model_name,
+         "Find each loop's directive; -o FILE.patch writes them", "openmp|openacc"},
         {"registers", 0, 0, G_OPTION_ARG_INT, &request->run.registers, "Registers of each thread on a GPU",
          "N"},
         {"shared-bytes", 0, 0, G_OPTION_ARG_INT, &request->run.shared_bytes,
@@ -230,7 +232,8 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
     if (!own && !arguments->inputs && !arguments->build_folder && !arguments->prints_version)
         return hk_fail(error, "habakkuk",
                        "no source file is named; try habakkuk kernel.c, or see habakkuk --help");
-    bool is_valid = check_counts(request, error) && read_cflags(arguments, error);
+    bool is_valid =
+        check_counts(request, error) && read_cflags(arguments, error) && hk_read_model(arguments, error);
     for (char **setting = settings; is_valid && setting && *setting; setting++)
         is_valid = read_setting(arguments, *setting, error);
     for (char **branch = taken; is_valid && branch && *branch; branch++)
@@ -278,6 +281,7 @@ void hk_arguments_clear(HkArguments *arguments)
     g_free(arguments->build_folder);
     g_free(arguments->cflags);
     g_free(arguments->profile);
+    g_free(arguments->model_name);
     g_strfreev(arguments->compilers);
     g_clear_pointer(&arguments->flags, g_ptr_array_unref);
     g_clear_pointer(&arguments->arena, hk_arena_free);

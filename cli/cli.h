@@ -1,6 +1,7 @@
 /* The commands, and what they share. */
 #pragma once
 
+#include "analyzer/directives/directives.h"
 #include "analyzer/fortran/front.h"
 #include "bench/compiler.h"
 #include "roofline/analyse.h"
@@ -31,6 +32,8 @@ typedef struct {
     GStrv compilers; /* only `bench` takes more than one */
     gboolean prints_json, prints_version, models_compiled;
     bool has_own_cflags;
+    char *model_name;
+    HkModel model;
 } HkArguments;
 
 /* For a command that adds to the options of the analysis, and needs no source. */
@@ -71,6 +74,13 @@ HkCompilerSetup hk_compiler_setup_for(const HkArguments *arguments, GHashTable *
                                       HkFortranLibrary *library, const char *path, HkArena *arena);
 void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                       const GPtrArray *paths, json_t *result, HkFindings *findings);
+
+/* directives.c */
+/* Sets the model from --directives, or else from a patch among the outputs. */
+bool hk_read_model(HkArguments *arguments, GError **error);
+/* Sets "directives" and "races" in the result of one file; and appends those to the result of all. */
+void hk_add_directives(const HkArguments *arguments, const HkUnit *unit, const char *path, json_t *result);
+void hk_join_directives(const HkArguments *arguments, json_t *result, const json_t *other, GHashTable *seen);
 
 /* marked.c */
 /* Joins each of the result's regions to its source, or gives it the "reason" that it is not. */

@@ -123,6 +123,7 @@ static json_t *analyse_file(const Batch *batch, const char *path)
     g_autoptr(HkListing) listing = listing_of(batch, path, unit, errors);
     request.run.listing = listing;
     hk_analyse_unit(&request, unit, result);
+    hk_add_directives(arguments, unit, path, result);
     note_used(&arguments->request.options, &request.options);
     if (request.is_tree && !arguments->graphs && !request.swept)
         hk_result_pack(result, !request.is_brief);
@@ -175,6 +176,7 @@ void hk_analyse_files(const HkArguments *arguments, GHashTable *database, const 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (int i = 0; i < count; i++) {
         hk_result_join(result, results[i], seen);
+        hk_join_directives(arguments, result, results[i], seen);
         json_array_extend(findings->errors, hk_json_at(results[i], "errors"));
         findings->has_read |= json_object_update(findings->names, hk_json_at(results[i], "names")) == 0;
         json_decref(results[i]);

@@ -20,10 +20,11 @@ typedef struct {
 } Format;
 
 static const Format formats[] = {
-    {"json", false, report_json},   {"csv", false, hk_report_table}, {"md", false, hk_report_table},
-    {"svg", false, hk_report_plot}, {"png", false, hk_report_plot},  {"pdf", false, hk_report_plot},
-    {"gp", false, hk_report_plot},  {"dot", true, hk_report_graph},  {"svg", true, hk_report_graph},
-    {"png", true, hk_report_graph}, {"pdf", true, hk_report_graph},
+    {"json", false, report_json},     {"csv", false, hk_report_table}, {"md", false, hk_report_table},
+    {"svg", false, hk_report_plot},   {"png", false, hk_report_plot},  {"pdf", false, hk_report_plot},
+    {"gp", false, hk_report_plot},    {"dot", true, hk_report_graph},  {"svg", true, hk_report_graph},
+    {"png", true, hk_report_graph},   {"pdf", true, hk_report_graph},  {"patch", false, hk_report_patch},
+    {"diff", false, hk_report_patch},
 };
 
 static const Format *format_of(const char *path, bool is_graph, GError **error)

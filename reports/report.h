@@ -38,6 +38,14 @@ GBytes *hk_report_table(const json_t *result, const char *format, const char *pa
 GBytes *hk_report_plot(const json_t *result, const char *format, const char *path, GError **error);
 GBytes *hk_report_graph(const json_t *result, const char *format, const char *path, GError **error);
 
+/* patch.c: the result's "directives" as a patch to the files as they are now. */
+GBytes *hk_report_patch(const json_t *result, const char *format, const char *path, GError **error);
+bool hk_is_patch(const char *path);
+/* What a directive's "checksum" is of a file's text, and the folder that the patch applies in. To be freed.
+ */
+char *hk_patch_checksum(const char *text);
+char *hk_patch_folder(const json_t *result);
+
 /* words.c: figures and users' text as people read them. What these return lives until hk_words_forget. */
 /* To three significant digits, in any locale; "unknown" for NAN. */
 const char *hk_words_figure(double figure);

@@ -217,6 +217,7 @@ char *hk_report_text(const json_t *result)
     HK_JSON_EACH (loop, is_tree ? nullptr : hk_json_at(result, "skipped"))
         hk_text_row(text, loop_index ? "" : "Skipped",
                     hk_words("%s: %s", hk_kernel_title(loop), hk_json_text_at(loop, "reason")));
+    hk_text_directives(text, result);
     hk_text_machine(text, result);
     hk_words_forget();
     return g_string_free(text, FALSE);

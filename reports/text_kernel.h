@@ -10,6 +10,9 @@ void hk_text_row(GString *text, const char *heading, const char *words);
 /* A --set that is ready to paste. Without a value it says 1. */
 const char *hk_text_setting(const char *name, const json_t *assumed);
 
+/* text_directives.c */
+void hk_text_directives(GString *text, const json_t *result);
+
 /* text.c */
 void hk_text_machine(GString *text, const json_t *result);
 /* Tables of seven columns. The first and the last are text, and the rest figures. */

@@ -13,3 +13,26 @@ bool hk_name_means(const char *given, const char *name, bool is_fortran)
             return true;
     return false;
 }
+
+static bool is_in_name(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || c == '$' || c & 0x80;
+}
+
+const char *hk_find_name(const char *text, const char *name)
+{
+    for (const char *found = text; *name && (found = strstr(found, name)); found++)
+        if ((found == text || !is_in_name(found[-1])) && !is_in_name(found[strlen(name)]))
+            return found;
+    return nullptr;
+}
+
+bool hk_is_threadprivate(const char *text, const char *name)
+{
+    for (; (text = strstr(text, "threadprivate")); text++) {
+        g_autofree char *list = g_strndup(text, strcspn(text, ")"));
+        if (hk_find_name(list, name))
+            return true;
+    }
+    return false;
+}

@@ -1,5 +1,6 @@
 /* Variables, functions and initialisers. */
 #include "analyzer/c/lower.h"
+#include "support/names.h"
 
 #include <string.h>
 
@@ -155,6 +156,12 @@ const HkVar *hk_c_variable(HkLowering *lowering, CXCursor declaration)
                   .is_per_block = lowering->grid && hk_c_is_per_block(lowering, declaration));
     var->storage =
         var->is_per_block && var->storage != HK_STORAGE_PARAMETER ? HK_STORAGE_STATIC : var->storage;
+    HkPosition at = hk_c_position(lowering, declaration);
+    var->line = at.line;
+    var->is_overlaid = libclang.isVolatileQualifiedType(type);
+    var->is_per_thread =
+        var->storage >= HK_STORAGE_STATIC && (libclang.getCursorTLSKind(declaration) != CXTLS_None ||
+                                              hk_is_threadprivate(at.file->text, var->name));
     hk_c_remember(lowering, declaration, var);
     var->type = declared_type(lowering, declaration, has_initializer);
     var->declaration = var->storage == HK_STORAGE_PARAMETER ? parameter_declaration(lowering, var, type)

@@ -15,7 +15,7 @@
     X(Location_isInSystemHeader) X(getSkippedRanges) X(disposeSourceRangeList) \
     X(tokenize) X(disposeTokens) X(getTokenKind) X(getTokenExtent) X(getCursor) \
     X(getCursorSpelling) X(getCursorType) X(getCursorReferenced) X(getCursorDefinition) X(getCanonicalCursor) \
-    X(Cursor_hasVarDeclExternalStorage) \
+    X(Cursor_hasVarDeclExternalStorage) X(getCursorTLSKind) \
     X(getCursorLinkage) X(getCursorResultType) X(isCursorDefinition) X(isInvalidDeclaration) X(isExpression) \
     X(isStatement) X(hashCursor) X(equalCursors) X(Cursor_isNull) X(Cursor_getNumArguments) X(Cursor_getArgument) \
     X(Cursor_getVarDeclInitializer) X(Cursor_hasVarDeclGlobalStorage) X(Cursor_getOffsetOfField) \

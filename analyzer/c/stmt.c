@@ -154,6 +154,16 @@ static void enter_range(HkLowering *lowering, HkStmt *loop, const Range *range)
     lowering->out = &loop->body;
 }
 
+static void note_end(HkLowering *lowering, CXCursor cursor, HkStmt *loop)
+{
+    CXFile file;
+    unsigned offset;
+    HkPosition end =
+        hk_c_locate(lowering, libclang.getRangeEnd(libclang.getCursorExtent(cursor)), &file, &offset);
+    if (end.file == loop->at.file && offset <= end.file->size_bytes)
+        loop->last_line = end.line, loop->after = end.file->text + offset;
+}
+
 static void lower_loop(HkLowering *lowering, CXCursor cursor, HkCursors parts)
 {
     g_assert(parts.count > 0);
@@ -178,6 +188,7 @@ static void lower_loop(HkLowering *lowering, CXCursor cursor, HkCursors parts)
     HkStmt *loop =
         HK_MAKE(lowering->arena, HkStmt, .kind = HK_STMT_LOOP, .at = outer.at, .tests_last = tests_last,
                 .label = lowering->on_break, .text = hk_c_directives(lowering, cursor));
+    note_end(lowering, cursor, loop);
     lowering->in_loop = loop;
     lowering->out = &loop->test;
     if (cursor.kind == CXCursor_WhileStmt)

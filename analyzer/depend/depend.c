@@ -34,7 +34,17 @@ static const char *resting_on(const Study *study, const char *what)
     return hk_arena_printf(study->arena, "rests on %s", what);
 }
 
-static void collect(Study *study, const HkLoop *loop, HkList *accesses)
+void hk_loop_accesses(HkArena *arena, const HkLoop *loop, HkList *accesses)
+{
+    HK_EACH (const HkBlock, block, loop->blocks) {
+        HK_EACH (const HkAccess, access, block->accesses)
+            hk_list_add(arena, accesses, access);
+        if (block->inner)
+            hk_loop_accesses(arena, block->inner, accesses);
+    }
+}
+
+static void judge_calls(Study *study, const HkLoop *loop)
 {
     if (loop->problem)
         lower(study, ALL, HK_UNPROVEN, hk_arena_printf(study->arena, "it holds %s", loop->problem));
@@ -46,12 +56,8 @@ static void collect(Study *study, const HkLoop *loop, HkList *accesses)
             lower(study, ALL, callee->does_io ? HK_NO : HK_UNPROVEN, reason);
             lower(study, VECTOR, HK_NO, hk_arena_printf(study->arena, "it calls %s()", callee->name));
         }
-    HK_EACH (const HkBlock, block, loop->blocks) {
-        HK_EACH (const HkAccess, access, block->accesses)
-            hk_list_add(study->arena, accesses, access);
-        if (block->inner)
-            collect(study, block->inner, accesses);
-    }
+    HK_EACH (const HkLoop, child, loop->children)
+        judge_calls(study, child);
 }
 
 /* Whether each iteration has its own. */
@@ -78,6 +84,7 @@ static void judge_scalars(Study *study, const HkCarriedUses *uses)
     HK_EACH (const HkCarried, carried, uses->recurrent) {
         const char *reason = hk_arena_printf(study->arena, "each iteration reads the %s of the one before",
                                              carried->variable->name);
+        hk_list_add(study->arena, &facts->recurrent, carried->variable);
         bool blocks_vectors = facts->vectorises.verdict != HK_NO && study->loop->children.count == 0 &&
                               (carried_index > 16 || hk_carried_feeds_itself(carried, study->loop));
         lower(study, blocks_vectors ? ALL : AS_WRITTEN | WITH_CLAUSES, HK_NO, reason);
@@ -118,25 +125,30 @@ static bool is_scratch(Study *study, const Users *users)
     return users->loads.count > 0;
 }
 
-static const char *describe(const Study *study, const HkPairResult *result)
+const char *hk_dependence_text(HkArena *arena, const HkDependence *found)
 {
-    const HkDependence *found = &result->dependence;
-    if (!found->first)
-        return resting_on(study, result->rests_on);
-    const char *first = hk_expr_text(study->arena, found->first->source),
-               *then = hk_expr_text(study->arena, found->then->source);
+    const char *first = hk_expr_text(arena, found->first->source),
+               *then = hk_expr_text(arena, found->then->source);
     const char *when = found->distances[0] == HK_UNKNOWN_DISTANCE
                            ? "in an earlier iteration"
-                           : hk_arena_printf(study->arena, "%" G_GINT64_FORMAT " iteration%s earlier",
+                           : hk_arena_printf(arena, "%" G_GINT64_FORMAT " iteration%s earlier",
                                              found->distances[0], found->distances[0] == 1 ? "" : "s");
-    return hk_arena_printf(study->arena, "%s at line %d %s%s what %s at line %d %s %s%s%s", then,
+    return hk_arena_printf(arena, "%s at line %d %s%s what %s at line %d %s %s", then,
                            found->then->source->at.line, found->is_certain ? "" : "may ",
                            found->then->is_store ? (found->is_certain ? "overwrites" : "overwrite")
                            : found->is_certain   ? "reads"
                                                  : "read",
                            first, found->first->source->at.line, found->first->is_store ? "wrote" : "read",
-                           when, result->rests_on ? ", depending on " : "",
-                           result->rests_on ? result->rests_on : "");
+                           when);
+}
+
+static const char *describe(const Study *study, const HkPairResult *result)
+{
+    if (!result->dependence.first)
+        return resting_on(study, result->rests_on);
+    const char *text = hk_dependence_text(study->arena, &result->dependence);
+    return result->rests_on ? hk_arena_printf(study->arena, "%s, depending on %s", text, result->rests_on)
+                            : text;
 }
 
 /* Vector code runs each statement for several iterations before the next, which only a dependence that goes
@@ -224,7 +236,7 @@ static bool comes_from_caller(const HkArray *array)
 }
 
 /* Two large members of structs are only apart for certain if the structs are one, or are themselves apart. */
-static bool are_apart(const HkArray *a, const HkArray *b)
+bool hk_arrays_are_apart(const HkArray *a, const HkArray *b)
 {
     if (a->is_restrict || b->is_restrict || hk_array_is_per_block(a) != hk_array_is_per_block(b) ||
         (is_own_storage(a) && comes_from_caller(b)) || (is_own_storage(b) && comes_from_caller(a)))
@@ -233,13 +245,13 @@ static bool are_apart(const HkArray *a, const HkArray *b)
     if (!a_is_member && !b_is_member)
         return a->is_distinct && b->is_distinct;
     const HkArray *x = a_is_member ? a->holder : a, *y = b_is_member ? b->holder : b;
-    return x == y || are_apart(x, y);
+    return x == y || hk_arrays_are_apart(x, y);
 }
 
 static bool may_overlap(const Study *study, const Users *written, const Users *other)
 {
     const HkAccess *store = written->stores.items[0];
-    if (written == other || are_apart(written->array, other->array))
+    if (written == other || hk_arrays_are_apart(written->array, other->array))
         return false;
     for (int kind = 0; kind < 2; kind++)
         HK_EACH (const HkAccess, access, kind ? other->loads : other->stores) {
@@ -321,7 +333,8 @@ const HkLoopFacts *hk_loop_facts(HkSolver *solver, const HkSizes *sizes, const H
     if (loop->may_leave_early)
         lower(&study, ALL, HK_NO, "when it ends depends on what its iterations find");
     HkList accesses = {};
-    collect(&study, loop, &accesses);
+    judge_calls(&study, loop);
+    hk_loop_accesses(flow->arena, loop, &accesses);
     HkCarriedUses uses = hk_find_carried_uses(&flow->values, loop, &accesses);
     judge_scalars(&study, &uses);
     HkList all = group_by_array(&study, &accesses);
@@ -332,6 +345,7 @@ const HkLoopFacts *hk_loop_facts(HkSolver *solver, const HkSizes *sizes, const H
     HK_EACH (const Users, users, all)
         if (users->stores.count > 0 && !sizes->options->assumes_no_alias)
             judge_overlap(&study, &all, users);
+    study.facts->assumed = study.tester.assumed;
     return study.facts;
 }
 
@@ -340,5 +354,22 @@ const HkReduction *hk_facts_reduction(const HkLoopFacts *facts, const HkArray *a
     HK_EACH (const HkReduction, reduction, facts->reductions)
         if (reduction->array == array)
             return reduction;
+    return nullptr;
+}
+
+const HkDependence *hk_find_dependence(HkSolver *solver, const HkSizes *sizes, const HkLoop *loop,
+                                       const HkList *accesses, int64_t reach)
+{
+    HkTester tester = {solver, sizes, &sizes->flow->values, loop, SOLVER_WORK_PER_LOOP};
+    int pairs = 0;
+    HK_EACH (const HkAccess, store, *accesses)
+        for (int i = 0; store->is_store && i < 2 * accesses->count; i++) {
+            const HkAccess *other = accesses->items[i / 2];
+            if (other->array != store->array || ++pairs > PAIRS_PER_LOOP)
+                continue;
+            HkPairResult result = hk_test_pair(&tester, i % 2 ? other : store, i % 2 ? store : other, reach);
+            if (result.is_absent == HK_NO)
+                return hk_arena_copy(sizes->flow->arena, &result.dependence, sizeof result.dependence);
+        }
     return nullptr;
 }

@@ -35,6 +35,8 @@ typedef struct {
     HkList reductions;      /* HkReduction */
     HkList privates;        /* HkArray: scalars and scratch arrays declared outside the loop */
     HkList last_values;     /* HkArray: the private scalars that are read after the loop */
+    HkList recurrent;       /* HkArray: the scalars that an iteration reads from the one before */
+    HkList assumed;         /* char: what `assumes_rows_apart` let pass */
 } HkLoopFacts;
 
 /* Holds the solver. One serves a whole run. */
@@ -46,3 +48,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkSolver, hk_solver_free)
 /* The result lives in the flow's arena. */
 const HkLoopFacts *hk_loop_facts(HkSolver *solver, const HkSizes *sizes, const HkLoop *loop);
 const HkReduction *hk_facts_reduction(const HkLoopFacts *facts, const HkArray *array);
+
+/* Whether the language keeps two arrays from overlapping. */
+bool hk_arrays_are_apart(const HkArray *a, const HkArray *b);
+/* Adds the accesses of a loop and of those inside it, as HkAccess. */
+void hk_loop_accesses(HkArena *arena, const HkLoop *loop, HkList *accesses);
+/* A dependence among some of a loop's accesses that is certain, and spans at most `reach` iterations; or
+ * nullptr. */
+const HkDependence *hk_find_dependence(HkSolver *solver, const HkSizes *sizes, const HkLoop *loop,
+                                       const HkList *accesses, int64_t reach);
+/* "a[i - 1] at line 4 reads what a[i] at line 4 wrote 1 iteration earlier" */
+const char *hk_dependence_text(HkArena *arena, const HkDependence *found);
+/* Whether a scalar's next value is worked out from its own last one. */
+bool hk_carried_feeds_itself(const HkCarried *carried, const HkLoop *loop);

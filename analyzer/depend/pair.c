@@ -3,7 +3,7 @@
  * its row length, which is exact once the rest is proven to stay within a few rows. */
 #include "analyzer/depend/tests.h"
 
-enum { MOST_ROWS_APART = 2, SOLVER_CALL_COST = 50 };
+enum { MOST_ROWS_APART = 2, SOLVER_CALL_COST = 50, SHORTEST_LIKELY_ROW = 16 };
 
 typedef struct {
     HkTester *tester;
@@ -142,14 +142,50 @@ static const HkValue *divide(HkValues *values, const HkValue *gap, const HkValue
     return rows;
 }
 
-static bool stays_within(Pair *pair, const HkValue *rest, const HkValue *length, int rows)
+static bool stays_within(Pair *pair, HkList domain, const HkValue *rest, const HkValue *length, int rows)
 {
     HkValues *values = pair->values;
     const HkValue *limit = hk_poly_scale(values, length, rows);
     const HkValue *escapes =
         hk_value_int_op(values, HK_OP_OR, hk_value_int_op(values, HK_OP_LE, limit, rest),
                         hk_value_int_op(values, HK_OP_LE, limit, hk_poly_scale(values, rest, -1)));
-    return !solve_with(pair->tester, *domain_of(pair), escapes, nullptr, nullptr).is_solvable;
+    return !solve_with(pair->tester, domain, escapes, nullptr, nullptr).is_solvable;
+}
+
+static bool bounds_a_loop(HkValues *values, const HkLoop *loop, const HkValue *term)
+{
+    HK_EACH (const HkValue, bound, loop->bounds)
+        if (!hk_value_is_int(hk_poly_split(values, bound, term, nullptr), 0))
+            return true;
+    HK_EACH (const HkLoop, child, loop->children)
+        if (bounds_a_loop(values, child, term))
+            return true;
+    return false;
+}
+
+/* A row length, unlike the stride of a window, is an extent with a margin or one that a loop runs over; and
+ * subscripts stay inside it once the other sizes, such as a first index or a halo's depth, are 1. */
+static bool looks_like_row(Pair *pair, const HkValue *rest, const HkValue *length)
+{
+    HkValues *values = pair->values;
+    const HkSizes *sizes = pair->tester->sizes;
+    if (!hk_poly_constant(length) &&
+        !bounds_a_loop(values, sizes->flow->body, leading_term(length, &(int64_t){})))
+        return false;
+    HkList own = {}, others = {}, domain = *domain_of(pair);
+    hk_sizes_explain(sizes, length, &own, nullptr);
+    hk_sizes_explain(sizes, rest, &others, nullptr);
+    for (int side = 0; side < 2; side++)
+        for (const HkLoop *loop = (side ? pair->then : pair->first)->block->loop; loop; loop = loop->parent)
+            for (int i = 0; rest->loops >> loop->depth & 1 && i < loop->bounds.count; i++)
+                hk_sizes_explain(sizes, loop->bounds.items[i], &others, nullptr);
+    HK_EACH (const HkValue, size, others)
+        if (!hk_list_has(&own, size) && hk_value_is_integral(size))
+            hk_list_add(values->arena, &domain,
+                        hk_value_int_op(values, HK_OP_EQ, size, hk_value_int(values, 1)));
+    hk_list_add(values->arena, &domain,
+                hk_value_int_op(values, HK_OP_LE, hk_value_int(values, SHORTEST_LIKELY_ROW), length));
+    return stays_within(pair, domain, rest, length, 1);
 }
 
 static const HkValue *is_zero(Pair *pair, const HkValue *gap);
@@ -177,16 +213,20 @@ static const HkValue *is_zero(Pair *pair, const HkValue *gap)
     for (int apart = 0; apart <= MOST_ROWS_APART; apart += MOST_ROWS_APART)
         HK_EACH (const HkValue, length, lengths)
             if (!hk_value_is_int(rows = divide(values, gap, length, &rest), 0) &&
-                stays_within(pair, rest, length, apart + 1))
+                stays_within(pair, *domain_of(pair), rest, length, apart + 1))
                 return is_zero_by_rows(pair, rows, rest, length, apart);
     if (lengths.count == 0 || hk_value_is_int(rows = divide(values, gap, lengths.items[0], &rest), 0))
         return hk_value_int_op(values, HK_OP_EQ, hk_value_int(values, 0), gap);
     const char *length = hk_value_text(values, lengths.items[0]);
-    pair->rests_on =
+    const char *rests_on =
         hk_value_is_int(rest, 0)
             ? hk_arena_printf(values->arena, "%s not being 0", length)
             : hk_arena_printf(values->arena, "the subscripts of %s staying inside rows of length %s",
                               pair->first->array->name, length);
+    if (pair->tester->sizes->options->assumes_rows_apart && looks_like_row(pair, rest, lengths.items[0]))
+        hk_list_add_text(values->arena, &pair->tester->assumed, rests_on);
+    else
+        pair->rests_on = rests_on;
     return is_zero_by_rows(pair, rows, rest, lengths.items[0], 0);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     HkValues *values;
     const HkLoop *loop;
     int64_t budget; /* what the solver may still spend on the loop */
+    HkList assumed; /* char */
 } HkTester;
 
 typedef struct {
@@ -44,5 +45,3 @@ typedef struct {
 
 /* `accesses` are those of the loop and of every loop inside it. */
 HkCarriedUses hk_find_carried_uses(HkValues *values, const HkLoop *loop, const HkList *accesses);
-/* Whether a scalar's next value is worked out from its own last one. */
-bool hk_carried_feeds_itself(const HkCarried *carried, const HkLoop *loop);

@@ -336,12 +336,11 @@ void hk_memory_store(HkWalk *walk, const HkValue *address, const HkType *type, c
 }
 
 /* A callee is taken to set up the sizes and pointers in a caller's own variable, but to change no others. */
-void hk_memory_clobber(HkWalk *walk, const HkValue *address, const void *origin)
+void hk_memory_forget(HkWalk *walk, HkArray *array, const void *origin)
 {
-    HkArray *array = hk_array_at(walk, address);
     const HkValue *before = hk_state_get(&walk->state, array);
     /* Fortran passes everything by address. A size that a loop hands on is taken to be left alone. */
-    if (array->is_scalar && walk->flow->function->is_fortran && walk->pass->loop->stmt &&
+    if (array->is_scalar && !walk->is_wary && walk->flow->function->is_fortran && walk->pass->loop->stmt &&
         before != array->initial && before->from == HK_FROM_SIZE && array->type->kind == HK_TYPE_INT &&
         !array->type->is_unsigned && before->kind != HK_VALUE_UNKNOWN)
         return;
@@ -358,5 +357,10 @@ void hk_memory_clobber(HkWalk *walk, const HkValue *address, const void *origin)
            (HkValue){.kind = HK_VALUE_CLOBBER,
                      .arg_count = 1,
                      .args = &before,
-                     .integer = array->var && !walk->pass->loop->stmt});
+                     .integer = walk->is_wary || (array->var && !walk->pass->loop->stmt)});
+}
+
+void hk_memory_clobber(HkWalk *walk, const HkValue *address, const void *origin)
+{
+    hk_memory_forget(walk, hk_array_at(walk, address), origin);
 }

@@ -64,7 +64,7 @@ typedef struct {
     const HkContext *context;
     int epoch, passes, order;
     int64_t steps;
-    bool follows_all;
+    bool follows_all, is_wary;
     int64_t followed[2]; /* statements of callees with loops: outside any loop, and inside one */
 } HkWalk;
 
@@ -107,6 +107,7 @@ const HkValue *hk_memory_load(HkWalk *walk, const HkValue *address, const HkType
 void hk_memory_store(HkWalk *walk, const HkValue *address, const HkType *type, const HkValue *value,
                      const HkExpr *source);
 void hk_memory_clobber(HkWalk *walk, const HkValue *address, const void *origin);
+void hk_memory_forget(HkWalk *walk, HkArray *array, const void *origin);
 /* The contents of an array as an iteration of the present pass starts. */
 const HkValue *hk_memory_head(HkWalk *walk, HkArray *array);
 /* Marks the hoisted loads that a store of the pass may change, so that the next pass leaves them in. */

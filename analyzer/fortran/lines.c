@@ -93,6 +93,8 @@ static void finish(Reader *reader)
     if (reader->directives->len > 0)
         statement.directives =
             hk_arena_printf(reader->source->arena, "%s", g_strchomp(reader->directives->str));
+    if (statement.directives && strstr(statement.directives, "threadprivate"))
+        hk_list_add(reader->source->arena, &reader->source->threadprivate, statement.directives);
     if (statement.length > LONGEST_STATEMENT)
         fail(reader, at, "a statement is longer than the limit of 1 MiB; split it");
     else if (!included)

@@ -1,5 +1,6 @@
 /* Variables and named constants, made from their declarations when they are first used. */
 #include "analyzer/fortran/lower.h"
+#include "support/names.h"
 
 #include <string.h>
 
@@ -265,6 +266,12 @@ static void make_variable(HkLowering *lowering, HkEntity *object)
                        : is_static                        ? HK_STORAGE_STATIC
                                                           : HK_STORAGE_LOCAL);
     object->var->declaration = variable_declaration(lowering, object);
+    object->var->is_overlaid =
+        declared->attributes & HK_IS_EQUIVALENCED || (declared->common && !object->var->declaration);
+    HK_EACH (const char, directive, home->part->source->threadprivate)
+        object->var->is_per_thread |= declared->common
+                                          ? hk_is_threadprivate(directive, declared->common + 1)
+                                          : is_static && hk_is_threadprivate(directive, object->name);
     if (declared->common)
         share_common(lowering, object);
     if (declared->attributes & HK_IS_PARAMETER) {

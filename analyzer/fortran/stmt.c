@@ -216,6 +216,15 @@ static void fill_concurrent(HkLowering *lowering, const void *data)
     fill_body(lowering, rest.loop);
 }
 
+/* 0 if the construct ends in another file. */
+static int last_line(const HkPart *part, const HkSyntax *node)
+{
+    const HkOrigin *last = node->origin, *end = &g_array_index(part->origins, HkOrigin, part->origins->len);
+    while (last + 1 < end && last[1].offset < (size_t)(node->text + node->length - part->text->str))
+        last++;
+    return last->at.file == node->origin->at.file ? last->at.line : 0;
+}
+
 static void lower_do(HkLowering *lowering, const HkSyntax *node)
 {
     const HkSyntax *heading = hk_f_part(node, HK_F_HEADING),
@@ -242,6 +251,7 @@ static void lower_do(HkLowering *lowering, const HkSyntax *node)
     /* Leaving by EXIT and by the test must come to one place, for the values that the loop leaves behind. */
     lowering->out->count--;
     loop->label = lowering->construct->on_exit;
+    loop->last_line = last_line(lowering->procedure->part, node);
     if (node->origin->directives)
         loop->text = node->origin->directives;
 }

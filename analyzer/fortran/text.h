@@ -18,7 +18,8 @@ typedef struct {
     HkFile *file;
     HkDialect dialect;
     const HkHeaders *headers;
-    HkList parts; /* HkPart: every one, each after its parent */
+    HkList parts;         /* HkPart: every one, each after its parent */
+    HkList threadprivate; /* char: the directives of that name */
     bool is_fixed;
     const char *missing; /* the first included file that was not found, or nullptr */
     const char *fault;   /* why nothing can be read, as a whole message; or nullptr */
