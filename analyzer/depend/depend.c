@@ -368,7 +368,7 @@ const HkDependence *hk_find_dependence(HkSolver *solver, const HkSizes *sizes, c
             if (other->array != store->array || ++pairs > PAIRS_PER_LOOP)
                 continue;
             HkPairResult result = hk_test_pair(&tester, i % 2 ? other : store, i % 2 ? store : other, reach);
-            if (result.is_absent == HK_NO)
+            if (result.is_absent == HK_NO && !result.is_loose)
                 return hk_arena_copy(sizes->flow->arena, &result.dependence, sizeof result.dependence);
         }
     return nullptr;

@@ -367,6 +367,7 @@ HkPairResult hk_test_pair(HkTester *tester, const HkAccess *first, const HkAcces
         return (HkPairResult){pair.rests_on ? HK_UNPROVEN : HK_YES, pair.rests_on, {0}};
     result.rests_on = solution.is_exact && !pair.is_opaque ? free_size(&pair) : nullptr;
     result.dependence.is_certain = solution.is_exact && !pair.is_opaque && !result.rests_on;
+    result.is_loose = solution.is_loose;
     result.is_absent = result.dependence.is_certain ? HK_NO : HK_UNPROVEN;
     return result;
 }

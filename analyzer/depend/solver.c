@@ -19,7 +19,7 @@ struct HkSolver {
 typedef struct {
     HkList variables, rows[2],
         choices; /* rows: polynomials that are at least zero, and those that are zero */
-    bool is_exact, is_false;
+    bool is_exact, is_false, is_loose;
 } System;
 
 typedef struct {
@@ -83,6 +83,7 @@ static bool is_plain_size(const HkValue *value)
 /* Ties a term that is not affine to its arguments, where that can be done. */
 static void define(Search *search, const HkValue *term)
 {
+    search->system.is_loose |= is_plain_size(term);
     if (is_plain_size(term))
         return;
     HkOp kind = hk_value_is_formula(term) && term->kind == HK_VALUE_OP && hk_value_is_integral(term->args[0])
@@ -132,6 +133,7 @@ static void require(Search *search, const HkValue *condition)
     const HkValue *test = is_negated ? condition->args[0] : condition;
     if (test->kind != HK_VALUE_OP || !hk_value_is_formula(test) || !hk_value_is_integral(test->args[0]) ||
         is_plain_size(test) || system->variables.count > MOST_VARIABLES) {
+        system->is_loose |= is_plain_size(test);
         system->is_false |= hk_value_is_int(condition, 0);
         system->is_exact &= system->variables.count <= MOST_VARIABLES;
     } else if (is_negated && (test->op == HK_OP_AND || test->op == HK_OP_OR)) {
@@ -255,5 +257,5 @@ HkSolution hk_solve(HkSolver *solver, HkValues *values, const HkList *conditions
     HK_EACH (const HkValue, condition, *conditions)
         require(&search, condition);
     bool is_solvable = solve(&search, 0);
-    return (HkSolution){is_solvable, search.system.is_exact};
+    return (HkSolution){is_solvable, search.system.is_exact, search.system.is_loose};
 }

@@ -27,7 +27,7 @@ static void index_loops(HkStudy *study, const HkLoop *loop)
         index_loops(study, child);
 }
 
-static HkSite *new_site(const HkStudy *study, const HkList *siblings, int index, const HkSite *outer)
+HkSite *hk_site_new(const HkStudy *study, const HkList *siblings, int index, const HkSite *outer)
 {
     const HkStmt *stmt = siblings->items[index];
     HkSite *site = HK_MAKE(study->arena, HkSite, stmt, outer, siblings, index, index,
@@ -80,9 +80,9 @@ static void walk_stmts(Walk *walk, const HkList *stmts, const HkSite *outer)
         bool is_loop = stmt->kind == HK_STMT_LOOP;
         if (is_loop && line && !outer && (line < stmt->at.line || line > MAX(stmt->last_line, stmt->at.line)))
             continue;
-        HkSite *site = is_loop ? new_site(study, stmts, stmt_index, outer) : nullptr;
+        HkSite *site = is_loop ? hk_site_new(study, stmts, stmt_index, outer) : nullptr;
         if (site && site->loop && !study->sizes.flow->problem && stmt->at.file == study->text->file)
-            hk_find_races(study, new_site(study, stmts, stmt_index, outer), &walk->found->races);
+            hk_find_races(study, hk_site_new(study, stmts, stmt_index, outer), &walk->found->races);
         if (site && study->request->model)
             propose(walk, site);
         walk_stmts(walk, &stmt->body, site ? site : outer);

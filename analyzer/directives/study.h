@@ -48,6 +48,7 @@ typedef struct HkSite {
 
 /* directives.c */
 const HkLoopFacts *hk_study_facts(HkStudy *study, const HkLoop *loop);
+HkSite *hk_site_new(const HkStudy *study, const HkList *siblings, int index, const HkSite *outer);
 
 /* uses.c */
 /* The variable that a place is part of, or is reached through; or nullptr. */

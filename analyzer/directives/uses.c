@@ -44,12 +44,16 @@ static void object(Scan *scan, const char *what, const char *name, HkPosition at
         scan->uses->obstacle = hk_arena_printf(scan->study->arena, "%s%s, at line %d", name, what, at.line);
 }
 
+static bool is_callees_own(const Scan *scan, const HkVar *var)
+{
+    return scan->is_in_callee && var->storage < HK_STORAGE_STATIC && !var->is_shared;
+}
+
 static void scan_variable(Scan *scan, const HkExpr *expr)
 {
     const HkVar *var = expr->var;
     HkArena *arena = scan->study->arena;
-    if (var->storage == HK_STORAGE_TEMPORARY ||
-        (scan->is_in_callee && var->storage < HK_STORAGE_STATIC && !var->is_shared))
+    if (var->storage == HK_STORAGE_TEMPORARY || is_callees_own(scan, var))
         return;
     hk_list_add_once(arena, scan->is_in_callee ? &scan->uses->by_callees : &scan->uses->named, var);
     if (!scan->is_in_callee && (expr->at.line < scan->first_line || expr->at.line > scan->last_line))
@@ -77,7 +81,7 @@ static void scan_target(Scan *scan, const HkExpr *target)
 {
     const HkVar *root = hk_root_of(target);
     const HkType *type = target->type;
-    if (root)
+    if (root && !is_callees_own(scan, root))
         hk_list_add_once(scan->study->arena,
                          target->kind == HK_EXPR_VAR ? &scan->uses->assigned : &scan->uses->stored, root);
     if ((type->kind == HK_TYPE_RECORD || type->kind == HK_TYPE_ARRAY) &&
@@ -93,7 +97,7 @@ static void scan_call(Scan *scan, const HkStmt *call)
     const HkFunction *callee = call->callee;
     if (!callee->is_defined && (!callee->never_returns || strcmp(callee->name, "throw") == 0))
         object(scan,
-               callee->does_io ? "() does input or output" : "() is out of reach, and may change anything",
+               callee->does_io ? "() does input or output" : "() is not followed, and may change anything",
                callee->name, call->at);
     if (!callee->is_defined)
         return;
