@@ -163,5 +163,5 @@ bool hk_check_open(HkCheck *check)
     check->shared_depth = (int)CLAMP(depth, 1, HK_DEEPEST_NEST);
     check->collapsed = depth > 0 ? check->shared_depth : HK_DEEPEST_NEST;
     hk_site_find_uses(study, check->site);
-    return true;
+    return !check->site->body.is_guessed;
 }

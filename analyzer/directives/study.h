@@ -29,7 +29,7 @@ typedef struct {
     HkList renamed;                 /* HkVar: reached through a name that is bound elsewhere */
     HkList loops, callees;          /* HkStmt; HkFunction */
     const char *obstacle;           /* to running them on threads, whatever their dependences; or nullptr */
-    bool reads_memory;
+    bool reads_memory, is_guessed;
 } HkUses;
 
 /* A loop in its place. */

@@ -90,6 +90,17 @@ static void scan_target(Scan *scan, const HkExpr *target)
     scan_expr(scan, target);
 }
 
+/* The size of a kind changes no dependence. */
+static void scan_guess(Scan *scan, const char *guess)
+{
+    if (g_str_has_prefix(guess, "kind "))
+        return;
+    scan->uses->is_guessed = true;
+    if (!scan->uses->obstacle)
+        scan->uses->obstacle = hk_arena_printf(
+            scan->study->arena, "it rests on a guess that %s; name the module's folder with -I DIR", guess);
+}
+
 static void scan_stmts(Scan *scan, const HkList *stmts);
 
 static void scan_call(Scan *scan, const HkStmt *call)
@@ -123,9 +134,8 @@ static void scan_stmt(Scan *scan, const HkStmt *stmt)
         hk_list_add(arena, &scan->uses->loops, stmt);
     else if (stmt->kind == HK_STMT_UNSUPPORTED)
         object(scan, stmt->text, "it holds ", stmt->at);
-    else if (stmt->kind == HK_STMT_GUESS && !g_str_has_prefix(stmt->text, "kind ") && !scan->uses->obstacle)
-        scan->uses->obstacle = hk_arena_printf(
-            arena, "it rests on a guess that %s; name the module's folder with -I DIR", stmt->text);
+    else if (stmt->kind == HK_STMT_GUESS)
+        scan_guess(scan, stmt->text);
     if (stmt->target)
         scan_target(scan, stmt->target);
     scan_expr(scan, stmt->value);
