@@ -37,7 +37,7 @@ class Directives(FolderTest):
         compiler = "cc" if name.endswith(".c") else "gfortran"
         if not shutil.which(compiler):
             self.skipTest(f"needs {compiler}")
-        subprocess.run([compiler, f"-f{model}", "-c", name], cwd=self.folder, check=True)
+        subprocess.run([compiler, "-w", f"-f{model}", "-c", name], cwd=self.folder, check=True)
         self.assertNotIn("races", analyse(source))
         return source.read_text()
 

@@ -67,6 +67,18 @@ static const HkValue *same_part(const HkValue *symbol, const HkValue *whole)
     return hk_value_is_op(whole, HK_OP_COMPLEX) ? whole->args[symbol->integer] : whole;
 }
 
+/* `found = found || x` holds the running value as a test against zero. */
+static const HkValue *operand_of(const HkValue *value, int index)
+{
+    const HkValue *operand = value->args[index];
+    bool is_logical = hk_value_is_op(value, HK_OP_AND) || hk_value_is_op(value, HK_OP_OR);
+    bool is_truth = hk_value_is_op(operand, HK_OP_NOT) && hk_value_is_op(operand->args[0], HK_OP_EQ) &&
+                    hk_value_is_int(operand->args[0]->args[0], 0);
+    return is_logical && is_truth && operand->args[0]->args[1]->kind != HK_VALUE_SUM
+               ? operand->args[0]->args[1]
+               : operand;
+}
+
 static bool leads_to_old(Chain *chain, const HkValue *value);
 
 /* The operand that holds the running value, or -1. */
@@ -74,7 +86,8 @@ static int running_operand(Chain *chain, const HkValue *value)
 {
     HkOp op;
     for (int i = 0; i < combines(value, &op); i++)
-        if ((!value->coefficients || value->coefficients[i] == 1) && leads_to_old(chain, value->args[i]))
+        if ((!value->coefficients || value->coefficients[i] == 1) &&
+            leads_to_old(chain, operand_of(value, i)))
             return i;
     return -1;
 }
@@ -121,7 +134,7 @@ static void follow(Chain *chain, const HkValue *value)
         chain->op = op, chain->has_op = true;
         for (int i = 0, running = running_operand(chain, value); i < value->arg_count; i++)
             if (i == running)
-                follow(chain, value->args[i]);
+                follow(chain, operand_of(value, i));
             else
                 use(chain->uses, value->args[i]);
     }

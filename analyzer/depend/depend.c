@@ -108,15 +108,24 @@ static void judge_scalars(Study *study, const HkCarriedUses *uses)
             }
 }
 
+/* A choice between integers may have become a formula. */
+static bool is_made_from(const HkValue *value, const HkArray *array)
+{
+    for (int i = 0; hk_value_is_formula(value) && hk_value_is_integral(value) && i < value->arg_count; i++)
+        if (is_made_from(value->args[i], array))
+            return true;
+    return value->array == array;
+}
+
 static bool is_scratch(Study *study, const Users *users)
 {
     HK_EACH (const HkAccess, store, users->stores)
         if (store->address->loops >> study->loop->depth & 1)
             return false;
     HK_EACH (const HkAccess, load, users->loads) {
-        bool is_covered = !hk_value_is_op(load->value, HK_OP_SELECT) &&
-                          !hk_value_is_op(load->value, HK_OP_COMPLEX) && load->value->array != users->array &&
-                          hk_value_varies_in(load->value, study->loop);
+        bool is_covered =
+            !hk_value_is_op(load->value, HK_OP_SELECT) && !hk_value_is_op(load->value, HK_OP_COMPLEX) &&
+            !is_made_from(load->value, users->array) && hk_value_varies_in(load->value, study->loop);
         for (int i = 0; i < users->stores.count && !is_covered && ++study->pairs < PAIRS_PER_LOOP; i++)
             is_covered = hk_store_covers(&study->tester, users->stores.items[i], load);
         if (!is_covered)

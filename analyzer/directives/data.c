@@ -175,7 +175,9 @@ static const char *add_array(const Data *data, const HkAccess *access)
     const HkType *element = var ? var->type->element : nullptr;
     while (element && element->kind == HK_TYPE_ARRAY)
         element = element->element;
-    const char *item = !element || !hk_type_is_number(element) || hk_list_has(&data->site->body.renamed, var)
+    const char *item = !element || !hk_type_is_number(element) ||
+                               hk_list_has(&data->site->body.renamed, var) ||
+                               !hk_loop_spells(study, data->site->stmt, var)
                            ? nullptr
                        : study->function->is_fortran
                            ? (is_assumed_size(study->text, study->function, var) ? nullptr : var->name)

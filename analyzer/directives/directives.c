@@ -99,6 +99,32 @@ static bool is_pure(const HkStudy *study)
                G_REGEX_RAW, 0);
 }
 
+static bool has_entry(const HkStudy *study)
+{
+    const HkText *text = study->text;
+    for (int line = study->function->at.line;
+         text->is_fortran && line <= MIN(study->function->last_line, text->line_count); line++) {
+        const char *start = text->lines[line].code + strspn(text->lines[line].code, " \t");
+        if (g_str_has_prefix(start, "entry") && !strchr(start, '=') && !text->lines[line].continues)
+            return true;
+    }
+    return false;
+}
+
+/* Such a directive stands before a function in C, and within it in Fortran. */
+static bool is_for_lanes(const HkStudy *study)
+{
+    const HkFunction *function = study->function;
+    HK_EACH (const HkDirective, directive, study->text->directives) {
+        bool is_own = function->is_fortran
+                          ? directive->line > function->at.line && directive->line < function->last_line
+                          : directive->line < function->at.line && directive->line + 2 >= function->at.line;
+        if (is_own && (strstr(directive->text, "declare simd") || strstr(directive->text, "acc routine")))
+            return true;
+    }
+    return false;
+}
+
 static const char *refusal_of(const HkStudy *study)
 {
     const HkFunction *function = study->function;
@@ -112,6 +138,10 @@ static const char *refusal_of(const HkStudy *study)
         hk_is_one_of(strrchr(function->at.file->path, '.') ? strrchr(function->at.file->path, '.') : "c",
                      ".cu .cl"))
         return "it is in a GPU's source";
+    if (has_entry(study))
+        return "its procedure has an ENTRY statement, which is not followed";
+    if (is_for_lanes(study))
+        return "its function is declared for vectors or for a device";
     if (is_pure(study))
         return "it is in a pure procedure, where directives are not allowed";
     for (const char *c = study->text->file->text; (c = strchr(c, '\r')); c++)
@@ -124,7 +154,7 @@ static void study_function(HkStudy study, HkDirectives *found)
 {
     bool assumes = study.request->assumes_no_alias;
     const HkOptions options = {.assumes_no_alias = assumes, .assumes_rows_apart = assumes};
-    g_autoptr(HkFlow) flow = hk_flow_new_wary(study.function);
+    g_autoptr(HkFlow) flow = hk_flow_new_wary(study.function, study.escapes);
     g_autoptr(GHashTable) loops = study.loops = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) facts = study.facts = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) live = study.live =

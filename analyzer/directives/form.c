@@ -13,9 +13,10 @@ static const char *because(const HkStudy *study, const char *what, int line)
 
 static const char *check_directives(const HkStudy *study, const HkStmt *loop)
 {
-    HK_EACH (const HkDirective, directive, study->text->directives) {
+    HK_EACH (const HkDirective, directive, study->text->directives)
         if (directive->first_line == loop->at.line)
             return because(study, "it has a directive", directive->line);
+    HK_EACH (const HkDirective, directive, study->text->directives) {
         if (hk_directive_holds(directive, loop->at.line) && directive->words != HK_OMP_OTHER)
             return because(study, "it is under a directive", directive->line);
         bool is_harmless = directive->words == HK_OMP_SIMD && study->request->model == HK_OPENMP;
@@ -37,7 +38,7 @@ static bool has_own_hint(const HkStmt *loop)
 
 static const char *check_line(const HkStudy *study, int number)
 {
-    static const char *const unread[] = {"deallocate", "nullify", "pause", "sync", "critical", "entry"};
+    static const char *const unread[] = {"deallocate", "nullify", "pause", "sync", "critical"};
     const HkLine *line = &study->text->lines[number];
     if (line->kind >= HK_LINE_IF)
         return because(study, "what it holds depends on how it is compiled", number);
@@ -90,11 +91,12 @@ static const char *check_fortran_heading(const HkStudy *study, HkSite *site)
 {
     const HkStmt *loop = site->stmt;
     const HkLine *line = &study->text->lines[loop->at.line];
-    const char *statement = hk_text_statement(study->text, loop->at.line);
+    const char *statement = hk_text_spelling(study->text, loop->at.line);
     if (g_ascii_isdigit(*statement))
         return "its DO statement has a label, which a jump would take past the directive";
-    g_auto(GStrv) parts = match("(?:\\w+:)?do\\d*,?(\\w+)=" PART "," PART "(?:," PART ")?(?:;|$)", statement);
-    if (!parts || line->continues || strcmp(parts[1], site->counter->name) != 0)
+    g_auto(GStrv) parts =
+        match("(?i)(?:\\w+:)?do\\d*,?(\\w+)=" PART "," PART "(?:," PART ")?(?:;|$)", statement);
+    if (!parts || line->continues || g_ascii_strcasecmp(parts[1], site->counter->name) != 0)
         return "its line does not start with a counted DO statement";
     if (site->outer && site->outer->stmt->last_line == loop->last_line)
         return "it ends on the same line as the loop around it";
@@ -125,7 +127,9 @@ static const char *check_c_heading(const HkStudy *study, HkSite *site)
     g_autoptr(GString) text = g_string_new(nullptr);
     for (int line = loop->at.line; line <= MIN(loop->last_line, loop->at.line + MOST_HEADING_LINES); line++)
         g_string_append(text, study->text->lines[line].code), g_string_append_c(text, ' ');
-    if (hk_find_name(text->str, "for") != text->str + strspn(text->str, " \t"))
+    const char *source = hk_file_line(study->arena, study->text->file, loop->at.line, &(size_t){});
+    if (!g_str_has_prefix(source + strspn(source, " \t"), "for") ||
+        hk_find_name(text->str, "for") != text->str + strspn(source, " \t"))
         return "its line does not start with `for`: a macro makes it, or it has no counter";
     g_auto(GStrv) parts =
         match("\\s*for\\s*\\((?:[\\w:\\s]*\\s)?(\\w+)\\s*=\\s*" PART "\\s*;\\s*"
@@ -167,8 +171,9 @@ static const char *check_bounds(const HkStudy *study, const HkSite *site)
 const char *hk_check_form(const HkStudy *study, HkSite *site)
 {
     const HkStmt *loop = site->stmt;
-    if (g_strcmp0(loop->text, "do concurrent") == 0)
-        return "it is a DO CONCURRENT, which is the compiler's to run in parallel";
+    for (const HkSite *around = site; around; around = around->outer)
+        if (g_strcmp0(around->stmt->text, "do concurrent") == 0)
+            return "a DO CONCURRENT is the compiler's to run in parallel";
     if (!site->counter || site->counter->type->kind != HK_TYPE_INT || site->counter->type == &hk_type_bool)
         return "it has no integer counter";
     HK_EACH (const HkStmt, other, study->function->loops)
@@ -198,4 +203,12 @@ bool hk_ends_its_line(const HkStudy *study, const HkStmt *loop)
     bool is_closed = rest[-1] == '}' || rest[-1] == ';' || strchr(rest, ';');
     bool opens_comment = comment && !g_strstr_len(comment, start + length - comment, "*/");
     return is_closed && !rest[strspn(rest, " \t;")] && !opens_comment && start[length - 1] != '\\';
+}
+
+bool hk_loop_spells(const HkStudy *study, const HkStmt *loop, const HkVar *var)
+{
+    for (int line = loop->at.line; study->text->is_fortran && line <= loop->last_line; line++)
+        if (hk_find_name(study->text->lines[line].code, var->name))
+            return true;
+    return !study->text->is_fortran;
 }

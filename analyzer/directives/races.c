@@ -19,19 +19,6 @@ static int open_assignment(const HkCheck *check, const HkList *stmts, const HkVa
     return 0;
 }
 
-static bool is_old_or_constant(const HkValue *value, const HkCarried *carried)
-{
-    if (hk_value_is_op(value, HK_OP_SELECT))
-        return is_old_or_constant(value->args[1], carried) && is_old_or_constant(value->args[2], carried);
-    return value == carried->symbol || hk_value_is_int(value, 1);
-}
-
-/* A logical that is only ever raised ends the same in any order. */
-static bool is_flag(const HkCarried *carried)
-{
-    return carried->variable->type->is_unsigned && is_old_or_constant(carried->next, carried);
-}
-
 /* A flag that some iterations set and none reads is left alone: one iteration may be all that sets it. */
 static bool is_scratch(const HkCheck *check, const HkCarried *carried)
 {
@@ -56,12 +43,13 @@ static void check_shared_scalar(const HkCheck *check, const HkLoopFacts *facts, 
                         hk_arena_printf(study->arena,
                                         "threads update %s at line %d together; add reduction(%s:%s)", name,
                                         line, op, name));
-    else if (carried->step || (hk_list_has(&facts->recurrent, carried->variable) && !is_flag(carried)))
+    else if (carried->step ||
+             (hk_list_has(&facts->recurrent, carried->variable) && !hk_is_flag(study, carried)))
         hk_check_report(check, "dependence", name,
                         hk_arena_printf(study->arena,
                                         "each iteration reads the %s that the one before set at line %d",
                                         name, line));
-    else if (!is_flag(carried) && is_scratch(check, carried))
+    else if (!hk_is_flag(study, carried) && is_scratch(check, carried))
         hk_check_report(
             check, "missing private", name,
             hk_arena_printf(study->arena, "threads share %s, which line %d sets; add %sprivate(%s)", name,

@@ -1,5 +1,7 @@
 /* The clauses of one loop, or why it can have none that are safe and worth having. */
+#include "analyzer/c/front.h"
 #include "analyzer/directives/study.h"
+#include "support/names.h"
 
 #include <string.h>
 
@@ -30,6 +32,11 @@ static const char *about(const HkStudy *study, const char *name, const char *wha
     return hk_arena_printf(study->arena, "%s %s", name, what);
 }
 
+static bool is_cxx(const HkStudy *study)
+{
+    return !study->function->is_fortran && hk_c_is_cxx(study->text->file->path);
+}
+
 const char *hk_reduction_operator(const HkStudy *study, const HkReduction *reduction)
 {
     static const struct {
@@ -49,10 +56,46 @@ const char *hk_reduction_operator(const HkStudy *study, const HkReduction *reduc
     return nullptr;
 }
 
+static bool is_old_or_true(const HkValue *value, const HkValue *old)
+{
+    if (hk_value_is_op(value, HK_OP_SELECT))
+        return is_old_or_true(value->args[1], old) && is_old_or_true(value->args[2], old);
+    if (value->kind == HK_VALUE_EXIT)
+        return is_old_or_true(value->args[0], old);
+    const HkCarried *inner = value->kind == HK_VALUE_CARRIED && value != old && value->loop != old->loop &&
+                                     value->array == old->array && hk_loop_holds(old->loop, value->loop)
+                                 ? hk_loop_carried(value)
+                                 : nullptr;
+    if (inner)
+        return is_old_or_true(inner->first, old) && is_old_or_true(inner->next, value);
+    return value == old || hk_value_is_int(value, 1);
+}
+
+bool hk_is_flag(const HkStudy *study, const HkCarried *carried)
+{
+    const HkType *type = carried->variable->type;
+    bool is_logical = study->function->is_fortran ? type->is_unsigned : type == &hk_type_bool;
+    return is_logical && is_old_or_true(carried->next, carried->symbol);
+}
+
+static bool can_be_listed(const HkStudy *study, const HkSite *site, const HkVar *var)
+{
+    const HkDeclaration *declared = var->declaration;
+    const HkType *type = var->type;
+    while (type->kind == HK_TYPE_ARRAY)
+        type = type->element;
+    HK_EACH (const char, namelist, study->text->namelists)
+        if (hk_find_name(namelist, var->name))
+            return false;
+    bool may_need_constructor = type->kind == HK_TYPE_RECORD && is_cxx(study);
+    bool has_scope = declared && declared->name && strcmp(declared->name, var->name) != 0;
+    return !var->is_alias && !may_need_constructor && !has_scope && !(declared && declared->presence) &&
+           hk_loop_spells(study, site->stmt, var);
+}
+
 /* A clause gives the copy only to the name, and only within the loop's own text. */
 static const char *check_name(const HkStudy *study, const HkSite *site, const HkVar *var)
 {
-    const HkDeclaration *declared = var->declaration;
     if (hk_list_has(&site->body.by_callees, var))
         return about(study, var->name, "changes in each iteration, and a callee names it");
     if (hk_escapes_of(study, var) & HK_IS_POINTED_AT || hk_list_has(&site->body.renamed, var))
@@ -61,8 +104,7 @@ static const char *check_name(const HkStudy *study, const HkSite *site, const Hk
     if (var->storage >= HK_STORAGE_STATIC && var->line >= site->stmt->at.line &&
         var->line <= site->stmt->last_line)
         return about(study, var->name, "is static, so that all iterations share it");
-    if (var->is_alias ||
-        (declared && (declared->presence || (declared->name && strcmp(declared->name, var->name) != 0))))
+    if (!can_be_listed(study, site, var))
         return about(study, var->name, "changes in each iteration, and cannot stand in a clause");
     if (var != site->counter && hk_list_has(&site->heading.named, var))
         return about(study, var->name, "changes in each iteration, and the bounds read it");
@@ -72,8 +114,7 @@ static const char *check_name(const HkStudy *study, const HkSite *site, const Hk
 static const char *add_reduction(HkStudy *study, HkSite *site, const HkReduction *reduction, const HkVar *var)
 {
     const char *op = hk_reduction_operator(study, reduction);
-    bool is_library_type = !study->function->is_fortran && var->type->kind == HK_TYPE_COMPLEX &&
-                           strstr(study->text->file->text, "complex<");
+    bool is_library_type = var->type->kind == HK_TYPE_COMPLEX && is_cxx(study);
     site->proposal->changes_rounding |=
         reduction->is_real && (reduction->op == HK_OP_ADD || reduction->op == HK_OP_MUL);
     return op && !is_library_type ? add(study, site, "reduction", op, var)
@@ -130,6 +171,9 @@ static const char *scope_scalar(HkStudy *study, HkSite *site, const HkLoopFacts 
         return !is_in_heading && hk_is_read_after(study, site->stmt, var) ? add_last(study, site, var)
                                                                           : nullptr;
     }
+    if (carried->next != carried->symbol && hk_is_flag(study, carried) &&
+        !hk_is_read_within(study, site->stmt, var))
+        return add_reduction(study, site, &(HkReduction){carried->variable, HK_OP_OR}, var);
     if (carried->step || carried->next == carried->symbol)
         return carried->step ? add_induction(study, site, carried)
                              : add(study, site, "firstprivate", nullptr, var);

@@ -83,12 +83,16 @@ bool hk_is_only_read(HkStudy *study, const HkSite *site, const HkVar *var);
 /* form.c. Fills in the site's counter and span. */
 const char *hk_check_place(const HkStudy *study, const HkSite *site);
 const char *hk_check_form(const HkStudy *study, HkSite *site);
+/* False if the loop knows a variable by another name, as USE can give it. */
+bool hk_loop_spells(const HkStudy *study, const HkStmt *loop, const HkVar *var);
 /* Whether a line can be added just after the loop. */
 bool hk_ends_its_line(const HkStudy *study, const HkStmt *loop);
 
 /* scope.c */
 const char *hk_scope_loop(HkStudy *study, HkSite *site);
 void hk_add_clause(HkArena *arena, HkList *clauses, const char *name, const char *op, const char *item);
+/* Whether it is a logical that the loop only ever makes true. */
+bool hk_is_flag(const HkStudy *study, const HkCarried *carried);
 /* nullptr if the language has no such reduction. */
 const char *hk_reduction_operator(const HkStudy *study, const HkReduction *reduction);
 

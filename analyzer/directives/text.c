@@ -7,6 +7,13 @@ static const char *after_blanks(const char *text)
     return text + strspn(text, " \t\f");
 }
 
+static char *lower_case(char *text)
+{
+    for (char *c = text; *c; c++)
+        *c = g_ascii_tolower(*c);
+    return text;
+}
+
 static bool ends_in(const char *code, char last)
 {
     size_t length = strlen(code);
@@ -85,9 +92,7 @@ static HkLine comment_line(const HkText *text, char *start, const HkLine *before
 
 static HkLine fortran_line(const HkText *text, char *code, const HkLine *before)
 {
-    for (char *c = code; *c; c++)
-        *c = g_ascii_tolower(*c);
-    char *start = (char *)after_blanks(code), *mark = code + MIN(strcspn(code, "\t"), 5);
+    char *start = (char *)after_blanks(lower_case(code)), *mark = code + MIN(strcspn(code, "\t"), 5);
     bool continues = !text->is_fixed_form ? before->kind == HK_LINE_CODE && ends_in(before->code, '&')
                      : *mark == '\t'      ? *++mark > '0' && *mark <= '9'
                                           : *mark && !strchr(" 0", *mark);
@@ -129,10 +134,13 @@ HkText *hk_text_new(HkArena *arena, const HkFunction *function)
         *line = text->is_fortran ? fortran_line(text, code, before) : c_line(code, line - 1, &open);
         before = line->kind == HK_LINE_CODE || line->kind == HK_LINE_DIRECTIVE ? line : before;
     }
+    for (int number = 1; text->is_fortran && number <= text->line_count; number++)
+        if (g_str_has_prefix(after_blanks(text->lines[number].code), "namelist"))
+            hk_list_add(arena, &text->namelists, hk_text_statement(text, number));
     return text;
 }
 
-const char *hk_text_statement(const HkText *text, int line)
+const char *hk_text_spelling(const HkText *text, int line)
 {
     line = CLAMP(line, 0, text->line_count + 1);
     if (!text->is_fortran)
@@ -142,11 +150,18 @@ const char *hk_text_statement(const HkText *text, int line)
         const HkLine *own = &text->lines[i];
         if (i > line && own->kind == HK_LINE_CODE && !own->continues)
             break;
+        const char *source = text->file->line_starts.items[MAX(i, 1) - 1];
         for (const char *c = own->code; own->kind == HK_LINE_CODE && *c; c++)
             if (!g_ascii_isspace(*c) && *c != '&')
-                g_string_append_c(joined, *c);
+                g_string_append_c(joined, source[c - own->code]);
     }
     return hk_arena_printf(text->arena, "%s", joined->str);
+}
+
+const char *hk_text_statement(const HkText *text, int line)
+{
+    const char *spelling = hk_text_spelling(text, line);
+    return text->is_fortran ? lower_case((char *)spelling) : spelling;
 }
 
 bool hk_text_is_blank_between(const HkText *text, int before, int after)

@@ -51,6 +51,7 @@ typedef struct {
     int line_count;
     HkLine *lines;     /* from 1, with a blank one past the end */
     HkList directives; /* HkDirective, in order */
+    HkList namelists;  /* char: those statements */
 } HkText;
 
 /* text.c */
@@ -58,6 +59,8 @@ typedef struct {
 HkText *hk_text_new(HkArena *arena, const HkFunction *function);
 /* The Fortran statement that starts at a line, with no blanks; in C, the line. */
 const char *hk_text_statement(const HkText *text, int line);
+/* The same, in the letter case of the source. */
+const char *hk_text_spelling(const HkText *text, int line);
 /* Whether only blanks and comments stand between two lines. */
 bool hk_text_is_blank_between(const HkText *text, int before, int after);
 

@@ -252,7 +252,7 @@ const HkVar *hk_clause_variable(const HkStudy *study, const HkArray *array)
     if (array->var || !study->function->is_fortran)
         return array->var;
     if (holder)
-        return holder->is_restrict ? holder : nullptr;
+        return holder->is_restrict && holder->storage != HK_STORAGE_LOCAL ? holder : nullptr;
     HkUses all = hk_function_uses(study); /* what ALLOCATE gave is known by its name alone */
     HK_EACH (const HkVar, var, all.assigned)
         if (var->is_restrict && array->is_restrict && strcmp(var->name, array->name) == 0)

@@ -75,24 +75,30 @@ static void forget_results(HkWalk *walk, const HkStmt *call)
     }
 }
 
-static bool is_in_callees_reach(const HkArray *array)
+static bool is_in_callees_reach(const HkWalk *walk, const HkArray *array)
 {
     const HkVar *var = array->var;
     if (hk_type_is_floating(array->type) || array->is_restrict || (var && var->is_restrict))
         return false;
     return !var || (!var->is_const && var->initializer.count == 0 &&
-                    (var->storage >= HK_STORAGE_STATIC || var->is_shared));
+                    (var->storage >= HK_STORAGE_STATIC || var->is_shared ||
+                     g_hash_table_contains(walk->escaped, var)));
 }
 
 static void forget_all_in_reach(HkWalk *walk, const HkStmt *call)
 {
     for (int i = 0, count = walk->arrays.count; i < count; i++)
-        if (is_in_callees_reach(walk->arrays.items[i]))
+        if (is_in_callees_reach(walk, walk->arrays.items[i]))
             hk_memory_forget(walk, walk->arrays.items[i], call);
-    HK_EACH (const HkExpr, argument, call->arguments)
-        if (walk->flow->function->is_fortran && !call->callee->is_defined && argument->kind == HK_EXPR_VAR &&
-            argument->var->is_reference)
-            hk_memory_forget(walk, hk_array_of_variable(walk, argument->var), call);
+    /* Fortran passes a number by its address, whatever the IR says. */
+    HK_EACH (const HkExpr, argument, call->arguments) {
+        bool is_passed = walk->flow->function->is_fortran && !call->callee->is_defined &&
+                         argument->kind == HK_EXPR_VAR && argument->type->kind == HK_TYPE_INT &&
+                         (argument->var->is_reference || argument->var->storage == HK_STORAGE_LOCAL);
+        HkArray *array = is_passed ? hk_array_of_variable(walk, argument->var) : nullptr;
+        if (array && !hk_state_get(&walk->state, array)->scope)
+            hk_memory_forget(walk, array, call);
+    }
 }
 
 static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *arguments)
@@ -108,7 +114,7 @@ static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *
             anchor->target->type->kind == HK_TYPE_POINTER)
             hk_array_at(walk, hk_state_get(&walk->state, anchor->target))->is_distinct = true;
     }
-    if (walk->is_wary && !callee->is_library)
+    if (walk->escaped && !callee->is_library)
         forget_all_in_reach(walk, call);
     forget_globals(walk, call);
     forget_results(walk, call);
@@ -378,7 +384,8 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
             hk_list_add(walk->arena, &flow->outputs, hk_state_get(&walk->state, array));
 }
 
-static HkFlow *new_flow(const HkFunction *function, bool follows_all, bool is_wary, const HkMarked *region)
+static HkFlow *new_flow(const HkFunction *function, bool follows_all, GHashTable *escaped,
+                        const HkMarked *region)
 {
     HkArena *arena = hk_arena_new();
     HkFlow *flow = HK_MAKE(arena, HkFlow, .arena = arena, .function = function,
@@ -390,7 +397,7 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, bool is_wa
                    .values = &flow->values,
                    .known = known,
                    .follows_all = follows_all,
-                   .is_wary = is_wary,
+                   .escaped = escaped,
                    .pass = HK_MAKE(arena, HkPass, .loop = flow->body),
                    .context = HK_MAKE(arena, HkContext, .function = function)};
     flow->values.at = function->at;
@@ -413,17 +420,17 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, bool is_wa
 
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
 {
-    return new_flow(function, follows_all, false, nullptr);
+    return new_flow(function, follows_all, nullptr, nullptr);
 }
 
-HkFlow *hk_flow_new_wary(const HkFunction *function)
+HkFlow *hk_flow_new_wary(const HkFunction *function, GHashTable *escaped)
 {
-    return new_flow(function, false, true, nullptr);
+    return new_flow(function, false, escaped, nullptr);
 }
 
 HkFlow *hk_flow_of_region(const HkMarked *region)
 {
-    return new_flow(region->function, false, false, region);
+    return new_flow(region->function, false, nullptr, region);
 }
 
 void hk_flow_free(HkFlow *flow)

@@ -64,7 +64,8 @@ typedef struct {
     const HkContext *context;
     int epoch, passes, order;
     int64_t steps;
-    bool follows_all, is_wary;
+    bool follows_all;
+    GHashTable *escaped; /* nullptr unless the flow is wary */
     int64_t followed[2]; /* statements of callees with loops: outside any loop, and inside one */
 } HkWalk;
 

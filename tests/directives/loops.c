@@ -174,3 +174,12 @@ void left_out(int n)
     printf("%g", t);
 #endif
 }
+
+void options(void)
+{
+    int gap = 4000;
+    where = &gap;
+    unseen();
+    for (int i = 0; i < 3000; i++) // left: a[i+gap]
+        a[i] = a[i + gap];
+}

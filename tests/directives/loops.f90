@@ -1,3 +1,7 @@
+module elsewhere
+  real :: far
+end module
+
 module loops
   implicit none
   real :: factor, mine
@@ -8,7 +12,7 @@ contains
     real :: a(n, n), b(n, n), top, t
     logical :: any_low
     rows: do j = 1, n ! => omp parallel do private(i, t) reduction(max:top) reduction(.or.:any_low)
-      do i = 1, n ! left: inside the loop at line 10
+      do i = 1, n ! left: inside the loop at line 14
         t = a(i, j) * 2
         top = max(top, t)
         any_low = any_low .or. t < 0
@@ -116,6 +120,30 @@ contains
     do i = 1, n ! left: its bounds read n, which it changes
       n = i
       x(i) = n
+    end do
+  end subroutine
+
+  subroutine flags(a, n, found, listed)
+    use elsewhere, only: near => far
+    integer :: n, i, j
+    real :: a(n, n), listed
+    logical :: found
+    namelist /settings/ listed
+    do j = 1, n ! => omp parallel do private(i) reduction(.or.:found)
+      do i = 1, n ! left: inside
+        if (a(i, j) < 0) found = .true.
+      end do
+    end do
+    do j = 1, n ! left: listed changes in each iteration, and cannot stand in a clause
+      listed = listed + a(1, j)
+    end do
+    do j = 1, n ! left: cannot stand in a clause
+      near = near + a(1, j)
+    end do
+    do j = 2, n ! left: reads what
+      DO I = 2, N ! => omp parallel do if(N-2 > 8000)
+        a(i, j) = a(i, j - 1)
+      END DO
     end do
   end subroutine
 
