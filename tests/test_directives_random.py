@@ -57,7 +57,7 @@ class Writer:
         elif kind < 0.9:
             self.assign("u", value, f"{value} > u")
         elif kind < 0.96:
-            self.assign("k", "k + 2", condition)
+            self.assign("k", rng.choice(["k + 2", "k + n"]), condition)
             known.append("k")
         else:
             self.assign(self.element("w", f"1 + {value}"), self.element("w", f"1 + {value}") + " + 1")

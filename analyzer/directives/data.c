@@ -20,11 +20,30 @@ static int sign_of(const HkValue *value)
     return count == 0 ? (constant < 0 ? -1 : 1) : positive == count ? 1 : -(positive == 0);
 }
 
-/* The least or the greatest offset of an access over the nest; nullptr if it cannot be told. */
-static const HkValue *extreme(const Data *data, const HkAccess *access, int direction)
+/* In elements of the pointer, which may be rows; nullptr if the address is no whole number of those. */
+static const HkValue *first_subscript(HkValues *values, const HkAccess *access, const HkVar *pointer)
+{
+    const HkValue *anchor = hk_poly_anchor(access->address),
+                  *bytes = hk_poly_add(values, access->address, -1, anchor);
+    const HkSubscript *first = access->subscripts;
+    while (first && first->outer)
+        first = first->outer;
+    if (first)
+        return first->base == anchor ? first->index : nullptr;
+    int64_t size_bytes = pointer->type->element->size_bytes;
+    bool is_whole = size_bytes == access->size_bytes && hk_poly_content(bytes) % size_bytes == 0 &&
+                    hk_poly_constant(bytes) % size_bytes == 0;
+    return is_whole ? hk_poly_divide(values, bytes, size_bytes) : nullptr;
+}
+
+/* The least or the greatest first subscript of an access over the nest; nullptr if it cannot be told. */
+static const HkValue *extreme(const Data *data, const HkAccess *access, const HkVar *pointer, int direction)
 {
     HkValues *values = data->values;
-    const HkValue *offset = hk_poly_add(values, access->address, -1, hk_poly_anchor(access->address));
+    const HkValue *offset =
+        hk_root_of(access->source) == pointer ? first_subscript(values, access, pointer) : nullptr;
+    if (!offset)
+        return nullptr;
     for (const HkBlock *block = access->block; hk_loop_holds(data->site->loop, block->loop);
          block = block->loop->entry) {
         const HkLoop *loop = block->loop;
@@ -42,33 +61,22 @@ static const HkValue *extreme(const Data *data, const HkAccess *access, int dire
     return offset;
 }
 
-static const HkValue *extreme_of_all(const Data *data, const HkArray *array, int direction)
+static const HkValue *extreme_of_all(const Data *data, const HkArray *array, const HkVar *pointer,
+                                     int direction)
 {
     const HkValue *best = nullptr;
     HK_EACH (const HkAccess, access, data->accesses) {
         if (access->array != array)
             continue;
-        const HkValue *own = extreme(data, access, direction);
+        if (!hk_poly_anchor(access->address))
+            return nullptr;
+        const HkValue *own = extreme(data, access, pointer, direction);
         int sign = own && best ? sign_of(hk_poly_add(data->values, own, -1, best)) : direction;
         if (!own || !sign)
             return nullptr;
         best = sign == direction ? own : best;
     }
     return best;
-}
-
-static int assignments_in(const HkList *stmts, const HkVar *var)
-{
-    int count = 0;
-    HK_EACH (const HkStmt, stmt, *stmts) {
-        count += (stmt->target && stmt->target->kind == HK_EXPR_VAR && stmt->target->var == var) +
-                 assignments_in(&stmt->body, var) + assignments_in(&stmt->otherwise, var) +
-                 assignments_in(&stmt->step, var);
-        HK_EACH (const HkExpr, argument, stmt->arguments)
-            count += argument->kind == HK_EXPR_ADDRESS && argument->args[0]->kind == HK_EXPR_VAR &&
-                     argument->args[0]->var == var;
-    }
-    return count;
 }
 
 /* A variable that the loop names, and that surely holds the size as it starts; or nullptr. */
@@ -81,7 +89,7 @@ static const char *name_of(const Data *data, const HkValue *size)
             bool is_input = size->kind == HK_VALUE_INPUT && size->array->var == var;
             bool is_copy = var->storage == HK_STORAGE_LOCAL && hk_list_has(&size->notes, var->name);
             if ((is_input || is_copy) && !hk_site_declares(data->study, site, var) &&
-                assignments_in(&data->study->function->body, var) == is_copy)
+                hk_count_assignments(&data->study->function->body, var) == is_copy)
                 return var->name;
         }
     return nullptr;
@@ -109,45 +117,27 @@ static bool print_polynomial(const Data *data, GString *text, const HkValue *val
     return true;
 }
 
-static bool print_elements(const Data *data, GString *text, const HkValue *bytes, int64_t size_bytes)
-{
-    return size_bytes > 0 && hk_poly_content(bytes) % size_bytes == 0 &&
-           hk_poly_constant(bytes) % size_bytes == 0 &&
-           print_polynomial(data, text, hk_poly_divide(data->values, bytes, size_bytes));
-}
-
-static bool print_declared(const Data *data, GString *text, const HkExpr *extent)
-{
-    const HkVar *var = extent && extent->kind == HK_EXPR_VAR ? extent->var : nullptr;
-    if (!extent || (extent->kind != HK_EXPR_INT && (!var || var->storage != HK_STORAGE_PARAMETER ||
-                                                    assignments_in(&data->study->function->body, var))))
-        return false;
-    g_string_append_printf(text, "0:%s", hk_expr_text(data->study->arena, extent));
-    return true;
-}
-
-/* What the accesses reach, or for rows of a declared length what the declaration says. */
+/* What the accesses reach, or else what the parameter is declared to have. */
 static const char *section_of(const Data *data, const HkAccess *access, const HkVar *var)
 {
     const HkValue *anchor = hk_poly_anchor(access->address);
     bool is_input = anchor && anchor->kind == HK_VALUE_INPUT && anchor->array->var == var;
     bool is_allocated =
         anchor && anchor->kind == HK_VALUE_UNKNOWN && strcmp(access->array->name, var->name) == 0;
-    if ((!is_input && !is_allocated) || assignments_in(&data->study->function->body, var) != is_allocated)
+    if ((!is_input && !is_allocated) ||
+        hk_count_assignments(&data->study->function->body, var) != is_allocated)
         return nullptr;
     g_autoptr(GString) text = g_string_append_c(g_string_new(var->name), '[');
-    size_t start = text->len;
-    int64_t size_bytes = var->type->element->size_bytes;
-    const HkValue *least = extreme_of_all(data, access->array, -1),
-                  *most = extreme_of_all(data, access->array, 1);
-    bool is_printed =
-        least && most && hk_type_is_number(var->type->element) &&
-        print_elements(data, text, least, size_bytes) &&
-        print_elements(data, g_string_append_c(text, ':'),
-                       hk_poly_offset(data->values, hk_poly_add(data->values, most, -1, least), size_bytes),
-                       size_bytes);
-    is_printed = is_printed || print_declared(data, g_string_truncate(text, start), var->type->extent);
-    return is_printed ? hk_arena_printf(data->study->arena, "%s]", text->str) : nullptr;
+    const HkValue *least = extreme_of_all(data, access->array, var, -1),
+                  *most = extreme_of_all(data, access->array, var, 1);
+    if (least && most && print_polynomial(data, text, least) &&
+        print_polynomial(data, g_string_append_c(text, ':'),
+                         hk_poly_offset(data->values, hk_poly_add(data->values, most, -1, least), 1)))
+        return hk_arena_printf(data->study->arena, "%s]", text->str);
+    const HkExpr *extent = var->type->extent;
+    return extent && extent->kind == HK_EXPR_INT
+               ? hk_arena_printf(data->study->arena, "%s[0:%" G_GINT64_FORMAT "]", var->name, extent->integer)
+               : nullptr;
 }
 
 static bool is_assumed_size(const HkText *text, const HkFunction *function, const HkVar *var)

@@ -27,6 +27,12 @@ static bool is_scratch(const HkCheck *check, const HkCarried *carried)
            hk_is_read_within(check->study, check->site->stmt, var);
 }
 
+static bool is_wanted_after(const HkCheck *check, const HkLoopFacts *facts, const HkCarried *carried)
+{
+    return hk_list_has(&facts->last_values, carried->variable) &&
+           hk_is_plainly_read_after(check->study, check->site->stmt, carried->variable->var);
+}
+
 static void check_shared_scalar(const HkCheck *check, const HkLoopFacts *facts, const HkCarried *carried,
                                 const char *op)
 {
@@ -50,10 +56,10 @@ static void check_shared_scalar(const HkCheck *check, const HkLoopFacts *facts, 
                                         "each iteration reads the %s that the one before set at line %d",
                                         name, line));
     else if (!hk_is_flag(study, carried) && is_scratch(check, carried))
-        hk_check_report(
-            check, "missing private", name,
-            hk_arena_printf(study->arena, "threads share %s, which line %d sets; add %sprivate(%s)", name,
-                            line, hk_list_has(&facts->last_values, carried->variable) ? "last" : "", name));
+        hk_check_report(check, "missing private", name,
+                        hk_arena_printf(study->arena,
+                                        "threads share %s, which line %d sets; add %sprivate(%s)", name, line,
+                                        is_wanted_after(check, facts, carried) ? "last" : "", name));
 }
 
 static void check_reduction(const HkCheck *check, const HkLoopFacts *facts, const HkCarried *carried,
@@ -99,8 +105,7 @@ static void check_private(const HkCheck *check, const HkLoopFacts *facts, const 
             hk_arena_printf(
                 study->arena,
                 "each iteration reads the %s of the one before, which a private copy does not hold", name));
-    else if (hk_list_has(&facts->last_values, carried->variable) &&
-             hk_is_plainly_read_after(study, check->site->stmt, var))
+    else if (is_wanted_after(check, facts, carried))
         hk_check_report(
             check, "missing lastprivate", name,
             hk_arena_printf(study->arena,

@@ -135,22 +135,41 @@ static const char *add_last(HkStudy *study, HkSite *site, const HkVar *var)
     return add(study, site, "lastprivate", nullptr, var);
 }
 
+/* The `step` of `k = k + step`, if that is all that sets k. */
+static const char *named_step(const HkSite *site, const HkVar *var)
+{
+    const HkExpr *step = nullptr;
+    HK_EACH (const HkStmt, stmt, site->stmt->body) {
+        const HkExpr *sum = stmt->kind == HK_STMT_ASSIGN ? stmt->value : nullptr;
+        if (sum && stmt->target->kind == HK_EXPR_VAR && stmt->target->var == var && sum->kind == HK_EXPR_OP &&
+            sum->op == HK_OP_ADD && sum->args[0]->kind == HK_EXPR_VAR && sum->args[0]->var == var)
+            step = sum->args[1];
+    }
+    bool is_fixed = step && step->kind == HK_EXPR_VAR && step->type->kind == HK_TYPE_INT &&
+                    step->var->storage != HK_STORAGE_TEMPORARY &&
+                    !hk_list_has(&site->body.assigned, step->var) && step->var != site->counter &&
+                    !hk_list_has(&site->body.renamed, step->var);
+    return is_fixed && hk_count_assignments(&site->stmt->body, var) == 1 && site->body.callees.count == 0
+               ? step->var->name
+               : nullptr;
+}
+
 static const char *add_induction(HkStudy *study, HkSite *site, const HkCarried *carried)
 {
     const HkVar *var = carried->variable->var;
-    int64_t unit = var->type->kind == HK_TYPE_POINTER ? var->type->element->size_bytes : 1;
+    bool is_pointer = var->type->kind == HK_TYPE_POINTER;
+    int64_t unit = is_pointer ? var->type->element->size_bytes : 1;
     if (hk_value_is_int(carried->step, 0))
         return add(study, site, "firstprivate", nullptr, var);
-    if (carried->step->kind != HK_VALUE_INT || unit == 0 || carried->step->integer % unit != 0 ||
-        study->request->model == HK_OPENACC ||
-        (study->function->is_fortran && var->type->kind != HK_TYPE_INT))
+    const char *step = carried->step->kind == HK_VALUE_INT && unit > 0 && carried->step->integer % unit == 0
+                           ? hk_arena_printf(study->arena, "%" G_GINT64_FORMAT, carried->step->integer / unit)
+                           : named_step(site, var);
+    if (!step || study->request->model == HK_OPENACC || (study->function->is_fortran && is_pointer))
         return about(study, var->name, "steps with the loop; work it out from the counter");
-    hk_list_add(study->arena, &site->own, var);
     HkClause *clause = HK_MAKE(study->arena, HkClause, "linear");
-    hk_list_add(
-        study->arena, &clause->items,
-        hk_arena_printf(study->arena, "%s:%" G_GINT64_FORMAT, var->name, carried->step->integer / unit));
+    hk_list_add(study->arena, &clause->items, hk_arena_printf(study->arena, "%s:%s", var->name, step));
     hk_list_add(study->arena, &site->proposal->clauses, clause);
+    hk_list_add(study->arena, &site->own, var);
     return nullptr;
 }
 
@@ -185,16 +204,17 @@ static const char *scope_array(HkStudy *study, HkSite *site, const HkArray *arra
                                const HkReduction *reduction)
 {
     const HkVar *var = hk_clause_variable(study, array);
+    const char *name = *array->name == '?' ? "an array" : array->name;
     const char *what = reduction ? "several iterations add to" : "each iteration overwrites";
     if (!var || var->storage == HK_STORAGE_PARAMETER ||
         (reduction && (!array->var || study->request->model == HK_OPENACC)))
         return hk_arena_printf(study->arena, "%s %s, which no clause can give each thread a copy of", what,
-                               array->name);
+                               name);
     int64_t size_bytes = array->var ? var->type->size_bytes : 0;
     if (size_bytes > LARGEST_COPY_BYTES ||
         (!size_bytes && (reduction || (array->var && !hk_type_is_number(var->type->element)))))
         return hk_arena_printf(study->arena, "%s %s, which may be too large for each thread to have a copy",
-                               what, array->name);
+                               what, name);
     if (!size_bytes && array->var)
         hk_list_add(study->arena, &site->proposal->rests_on,
                     about(study, var->name, "fitting on a thread's stack"));
@@ -202,7 +222,7 @@ static const char *scope_array(HkStudy *study, HkSite *site, const HkArray *arra
     if (reason || reduction)
         return reason ? reason : add_reduction(study, site, reduction, var);
     return hk_is_read_after(study, site->stmt, var)
-               ? hk_arena_printf(study->arena, "%s %s, which may be read after the loop", what, array->name)
+               ? hk_arena_printf(study->arena, "%s %s, which may be read after the loop", what, name)
                : add(study, site, "private", nullptr, var);
 }
 

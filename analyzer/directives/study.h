@@ -56,6 +56,8 @@ const HkVar *hk_root_of(const HkExpr *place);
 bool hk_expr_names(const HkExpr *expr, const HkVar *var);
 /* The variable that a loop's step sets first, or nullptr. */
 const HkVar *hk_counter_of(const HkStmt *loop);
+/* The statements that set it whole, or hand its address to a callee. */
+int hk_count_assignments(const HkList *stmts, const HkVar *var);
 void hk_site_find_uses(const HkStudy *study, HkSite *site);
 HkUses hk_function_uses(const HkStudy *study);
 /* The variables whose address is kept, or that several functions name, each with one of these. */

@@ -38,6 +38,20 @@ const HkVar *hk_counter_of(const HkStmt *loop)
     return nullptr;
 }
 
+int hk_count_assignments(const HkList *stmts, const HkVar *var)
+{
+    int count = 0;
+    HK_EACH (const HkStmt, stmt, *stmts) {
+        count += (stmt->target && stmt->target->kind == HK_EXPR_VAR && stmt->target->var == var) +
+                 hk_count_assignments(&stmt->body, var) + hk_count_assignments(&stmt->otherwise, var) +
+                 hk_count_assignments(&stmt->step, var);
+        HK_EACH (const HkExpr, argument, stmt->arguments)
+            count += argument->kind == HK_EXPR_ADDRESS && argument->args[0]->kind == HK_EXPR_VAR &&
+                     argument->args[0]->var == var;
+    }
+    return count;
+}
+
 static void object(Scan *scan, const char *what, const char *name, HkPosition at)
 {
     if (!scan->uses->obstacle)
@@ -106,6 +120,8 @@ static void scan_stmts(Scan *scan, const HkList *stmts);
 static void scan_call(Scan *scan, const HkStmt *call)
 {
     const HkFunction *callee = call->callee;
+    if (scan->study->function->is_fortran && strcmp(callee->name, "memmove") == 0)
+        object(scan, "it handles text", "", call->at);
     if (!callee->is_defined && (!callee->never_returns || strcmp(callee->name, "throw") == 0))
         object(scan,
                callee->does_io ? "() does input or output" : "() is not followed, and may change anything",

@@ -37,8 +37,13 @@ void inductions(int n, int step)
         a[k] = b[i];
         k += 2;
     }
+    for (int i = 0; i < n; i++) { // => omp parallel for linear(k:step)
+        b[i] = a[k];
+        k += step;
+    }
     for (int i = 0; i < n; i++) { // left: k steps with the loop
         b[i] = a[k];
+        k += step;
         k += step;
     }
 }
