@@ -154,7 +154,8 @@ static void study_function(HkStudy study, HkDirectives *found)
 {
     bool assumes = study.request->assumes_no_alias;
     const HkOptions options = {.assumes_no_alias = assumes, .assumes_rows_apart = assumes};
-    g_autoptr(HkFlow) flow = hk_flow_new_wary(study.function, study.escapes);
+    g_autoptr(HkFlow) flow = study.request->model ? hk_flow_new_wary(study.function, study.escapes)
+                                                  : hk_flow_new(study.function, false);
     g_autoptr(GHashTable) loops = study.loops = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) facts = study.facts = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) live = study.live =
@@ -184,7 +185,8 @@ HkDirectives hk_find_directives(const HkUnit *unit, const HkDirectiveRequest *re
     HkText *text = hk_text_new(unit->arena, first);
     hk_text_find_directives(text, unit);
     g_autoptr(HkSolver) solver = hk_solver_new();
-    g_autoptr(GHashTable) escapes = hk_find_escapes(unit);
+    g_autoptr(GHashTable) escapes =
+        request->model ? hk_find_escapes(unit) : g_hash_table_new(nullptr, nullptr);
     HK_EACH (const HkFunction, function, request->functions) {
         bool is_unread = function->damage || function->why_unread;
         for (int i = 0; is_unread && request->model && i < function->loops.count; i++)

@@ -120,19 +120,18 @@ HkList hk_check_accesses(const HkCheck *check, const HkLoop *loop)
     return open;
 }
 
-/* Locks, and orders among iterations, are not followed. */
+/* Locks, orders among iterations, inner clauses, and lines that only OpenMP compiles are not followed. */
 static bool synchronises(const HkCheck *check)
 {
+    static const char *const words[] = {"flush", "depend", "scan", "private", "reduction"};
     const HkStmt *loop = check->site->stmt;
     for (int line = loop->at.line; line <= loop->last_line; line++) {
         const HkLine *own = &check->study->text->lines[line];
-        if (strstr(own->code, "lock") && (strstr(own->code, "_lock") || strstr(own->code, "lock(")))
+        if (own->kind == HK_LINE_THREADED || strstr(own->code, "_lock") || hk_find_name(own->code, "lock"))
             return true;
-        if (own->kind == HK_LINE_DIRECTIVE &&
-            (hk_find_name(own->code, "flush") || hk_find_name(own->code, "depend") ||
-             hk_find_name(own->code, "scan") || hk_find_name(own->code, "private") ||
-             hk_find_name(own->code, "reduction")))
-            return true;
+        for (size_t i = 0; own->kind == HK_LINE_DIRECTIVE && i < G_N_ELEMENTS(words); i++)
+            if (hk_find_name(own->code, words[i]))
+                return true;
     }
     return false;
 }
