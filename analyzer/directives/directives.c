@@ -154,7 +154,7 @@ static void study_function(HkStudy study, HkDirectives *found)
 {
     bool assumes = study.request->assumes_no_alias;
     const HkOptions options = {.assumes_no_alias = assumes, .assumes_rows_apart = assumes};
-    g_autoptr(HkFlow) flow = study.request->model ? hk_flow_new_wary(study.function, study.escapes)
+    g_autoptr(HkFlow) flow = study.request->model ? hk_flow_new_wary(study.function, study.watched)
                                                   : hk_flow_new(study.function, false);
     g_autoptr(GHashTable) loops = study.loops = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) facts = study.facts = g_hash_table_new(nullptr, nullptr);
@@ -185,8 +185,9 @@ HkDirectives hk_find_directives(const HkUnit *unit, const HkDirectiveRequest *re
     HkText *text = hk_text_new(unit->arena, first);
     hk_text_find_directives(text, unit);
     g_autoptr(HkSolver) solver = hk_solver_new();
+    g_autoptr(GHashTable) watched = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) escapes =
-        request->model ? hk_find_escapes(unit) : g_hash_table_new(nullptr, nullptr);
+        request->model ? hk_find_escapes(unit, watched) : g_hash_table_new(nullptr, nullptr);
     HK_EACH (const HkFunction, function, request->functions) {
         bool is_unread = function->damage || function->why_unread;
         for (int i = 0; is_unread && request->model && i < function->loops.count; i++)
@@ -194,7 +195,8 @@ HkDirectives hk_find_directives(const HkUnit *unit, const HkDirectiveRequest *re
                         HK_MAKE(unit->arena, HkProposal, function, function->loops.items[i],
                                 function->damage ? "its function holds an error" : function->why_unread));
         if (!is_unread && function->loops.count > 0 && (request->model || has_loop_directive(text, function)))
-            study_function((HkStudy){unit->arena, unit, request, text, solver, escapes, function}, &found);
+            study_function((HkStudy){unit->arena, unit, request, text, solver, escapes, watched, function},
+                           &found);
     }
     return found;
 }

@@ -15,7 +15,7 @@ typedef struct {
     const HkDirectiveRequest *request;
     const HkText *text;
     HkSolver *solver;
-    GHashTable *escapes; /* HkVar: see hk_find_escapes */
+    GHashTable *escapes, *watched; /* HkVar: see hk_find_escapes */
     const HkFunction *function;
     HkSizes sizes;
     GHashTable *loops, *facts; /* HkStmt -> HkLoop, and HkLoop -> HkLoopFacts */
@@ -60,9 +60,10 @@ const HkVar *hk_counter_of(const HkStmt *loop);
 int hk_count_assignments(const HkList *stmts, const HkVar *var);
 void hk_site_find_uses(const HkStudy *study, HkSite *site);
 HkUses hk_function_uses(const HkStudy *study);
-/* The variables whose address is kept, or that several functions name, each with one of these. */
+/* The variables whose address is kept, or that several functions name, each with one of these. Adds to
+ * `watched` what hk_flow_new_wary needs there. */
 enum { HK_IS_POINTED_AT = 1, HK_IS_NAMED_ELSEWHERE = 2 };
-GHashTable *hk_find_escapes(const HkUnit *unit);
+GHashTable *hk_find_escapes(const HkUnit *unit, GHashTable *watched);
 unsigned hk_escapes_of(const HkStudy *study, const HkVar *var);
 /* Whether each iteration has its own with no clause: the loop declares it, or a callee does. */
 bool hk_site_declares(const HkStudy *study, const HkSite *site, const HkVar *var);

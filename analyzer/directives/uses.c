@@ -191,7 +191,7 @@ HkUses hk_function_uses(const HkStudy *study)
 }
 
 typedef struct {
-    GHashTable *escapes, *namers;
+    GHashTable *escapes, *watched, *namers;
     const HkFunction *function;
 } Survey;
 
@@ -215,15 +215,29 @@ static void survey_expr(const Survey *survey, const HkExpr *expr, bool is_kept)
     }
     bool is_address =
         expr->kind == HK_EXPR_ADDRESS || (expr->type->kind == HK_TYPE_ARRAY && hk_expr_is_place(expr));
-    if (is_kept && is_address && hk_root_of(expr))
+    if (is_kept && is_address && hk_root_of(expr)) {
         mark(survey, hk_root_of(expr), HK_IS_POINTED_AT);
+        g_hash_table_add(survey->watched, (void *)hk_root_of(expr));
+    }
     for (int i = 0; i < expr->arg_count; i++)
         survey_expr(survey, expr->args[i], is_kept && expr->kind == HK_EXPR_OP);
+}
+
+static void watch_copied(const Survey *survey, const HkExpr *expr)
+{
+    if (expr->kind == HK_EXPR_VAR && (expr->var->storage >= HK_STORAGE_STATIC || expr->var->is_shared))
+        g_hash_table_add(survey->watched, (void *)expr->var);
+    for (int i = 0; expr->kind == HK_EXPR_OP && i < expr->arg_count; i++)
+        watch_copied(survey, expr->args[i]);
 }
 
 static void survey_stmts(const Survey *survey, const HkList *stmts)
 {
     HK_EACH (const HkStmt, stmt, *stmts) {
+        const HkVar *set =
+            stmt->kind == HK_STMT_ASSIGN && stmt->target->kind == HK_EXPR_VAR ? stmt->target->var : nullptr;
+        if (set && set->storage != HK_STORAGE_TEMPORARY && !hk_type_is_floating(set->type))
+            watch_copied(survey, stmt->value);
         survey_expr(survey, stmt->target, false);
         survey_expr(survey, stmt->value, true);
         HK_EACH (const HkExpr, argument, stmt->arguments)
@@ -234,12 +248,12 @@ static void survey_stmts(const Survey *survey, const HkList *stmts)
     }
 }
 
-GHashTable *hk_find_escapes(const HkUnit *unit)
+GHashTable *hk_find_escapes(const HkUnit *unit, GHashTable *watched)
 {
     GHashTable *escapes = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) namers = g_hash_table_new(nullptr, nullptr);
     HK_EACH (const HkFunction, function, unit->functions)
-        survey_stmts(&(Survey){escapes, namers, function}, &function->body);
+        survey_stmts(&(Survey){escapes, watched, namers, function}, &function->body);
     return escapes;
 }
 

@@ -132,9 +132,9 @@ typedef struct {
 /* The unit that owns the function must outlive the flow. Needs a thread from hk_run_on_large_stack.
  * Large callees with loops are followed only if `follows_all`: they add to the totals, and to no kernel. */
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all);
-/* For proofs: a callee that is not followed is taken to change every size and pointer that it could reach,
- * among them the variables that are keys of `escaped`. */
-HkFlow *hk_flow_new_wary(const HkFunction *function, GHashTable *escaped);
+/* For proofs: a callee that is not followed is taken to change the sizes and pointers that it could reach.
+ * The keys of `watched` are the locals that it could, and the other variables whose values are copied. */
+HkFlow *hk_flow_new_wary(const HkFunction *function, GHashTable *watched);
 /* The flow of one pass through a region, with every callee followed, as if it were the whole function. */
 HkFlow *hk_flow_of_region(const HkMarked *region);
 void hk_flow_free(HkFlow *flow);

@@ -340,7 +340,7 @@ void hk_memory_forget(HkWalk *walk, HkArray *array, const void *origin)
 {
     const HkValue *before = hk_state_get(&walk->state, array);
     /* Fortran passes everything by address. A size that a loop hands on is taken to be left alone. */
-    if (array->is_scalar && !walk->escaped && walk->flow->function->is_fortran && walk->pass->loop->stmt &&
+    if (array->is_scalar && !walk->watched && walk->flow->function->is_fortran && walk->pass->loop->stmt &&
         before != array->initial && before->from == HK_FROM_SIZE && array->type->kind == HK_TYPE_INT &&
         !array->type->is_unsigned && before->kind != HK_VALUE_UNKNOWN)
         return;
@@ -357,7 +357,7 @@ void hk_memory_forget(HkWalk *walk, HkArray *array, const void *origin)
            (HkValue){.kind = HK_VALUE_CLOBBER,
                      .arg_count = 1,
                      .args = &before,
-                     .integer = walk->escaped || (array->var && !walk->pass->loop->stmt)});
+                     .integer = walk->watched || (array->var && !walk->pass->loop->stmt)});
 }
 
 void hk_memory_clobber(HkWalk *walk, const HkValue *address, const void *origin)

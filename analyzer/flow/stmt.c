@@ -75,20 +75,23 @@ static void forget_results(HkWalk *walk, const HkStmt *call)
     }
 }
 
-static bool is_in_callees_reach(const HkWalk *walk, const HkArray *array)
+/* What nothing is known of, and nothing has copied, need not be forgotten. */
+static bool is_in_doubt(const HkWalk *walk, const HkArray *array)
 {
     const HkVar *var = array->var;
-    if (hk_type_is_floating(array->type) || array->is_restrict || (var && var->is_restrict))
+    if (hk_type_is_floating(array->type) || array->is_restrict ||
+        (var && (var->is_restrict || var->is_const)))
         return false;
-    return !var || (!var->is_const && var->initializer.count == 0 &&
-                    (var->storage >= HK_STORAGE_STATIC || var->is_shared ||
-                     g_hash_table_contains(walk->escaped, var)));
+    if (!var || g_hash_table_contains(walk->watched, var))
+        return true;
+    return (var->storage >= HK_STORAGE_STATIC || var->is_shared) &&
+           hk_state_get(&walk->state, array) != array->initial;
 }
 
 static void forget_all_in_reach(HkWalk *walk, const HkStmt *call)
 {
     for (int i = 0, count = walk->arrays.count; i < count; i++)
-        if (is_in_callees_reach(walk, walk->arrays.items[i]))
+        if (is_in_doubt(walk, walk->arrays.items[i]))
             hk_memory_forget(walk, walk->arrays.items[i], call);
     /* Fortran passes a number by its address, whatever the IR says. */
     HK_EACH (const HkExpr, argument, call->arguments) {
@@ -114,7 +117,7 @@ static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *
             anchor->target->type->kind == HK_TYPE_POINTER)
             hk_array_at(walk, hk_state_get(&walk->state, anchor->target))->is_distinct = true;
     }
-    if (walk->escaped && !callee->is_library)
+    if (walk->watched && !callee->is_library)
         forget_all_in_reach(walk, call);
     forget_globals(walk, call);
     forget_results(walk, call);
@@ -384,7 +387,7 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
             hk_list_add(walk->arena, &flow->outputs, hk_state_get(&walk->state, array));
 }
 
-static HkFlow *new_flow(const HkFunction *function, bool follows_all, GHashTable *escaped,
+static HkFlow *new_flow(const HkFunction *function, bool follows_all, GHashTable *watched,
                         const HkMarked *region)
 {
     HkArena *arena = hk_arena_new();
@@ -397,7 +400,7 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, GHashTable
                    .values = &flow->values,
                    .known = known,
                    .follows_all = follows_all,
-                   .escaped = escaped,
+                   .watched = watched,
                    .pass = HK_MAKE(arena, HkPass, .loop = flow->body),
                    .context = HK_MAKE(arena, HkContext, .function = function)};
     flow->values.at = function->at;
@@ -423,9 +426,9 @@ HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
     return new_flow(function, follows_all, nullptr, nullptr);
 }
 
-HkFlow *hk_flow_new_wary(const HkFunction *function, GHashTable *escaped)
+HkFlow *hk_flow_new_wary(const HkFunction *function, GHashTable *watched)
 {
-    return new_flow(function, false, escaped, nullptr);
+    return new_flow(function, false, watched, nullptr);
 }
 
 HkFlow *hk_flow_of_region(const HkMarked *region)

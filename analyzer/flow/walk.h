@@ -65,7 +65,7 @@ typedef struct {
     int epoch, passes, order;
     int64_t steps;
     bool follows_all;
-    GHashTable *escaped; /* nullptr unless the flow is wary */
+    GHashTable *watched; /* nullptr unless the flow is wary */
     int64_t followed[2]; /* statements of callees with loops: outside any loop, and inside one */
 } HkWalk;
 

@@ -182,6 +182,10 @@ void left_out(int n)
 
 void options(void)
 {
+    int before = shift;
+    unseen();
+    for (int i = 0; i < 3000; i++) // left: a[i+shift]
+        a[i + before] = a[i + shift];
     int gap = 4000;
     where = &gap;
     unseen();
