@@ -206,7 +206,7 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
          "Rank by the time to be saved, from the text of perf report or gprof", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_json, "Print the result as JSON", nullptr},
         {"output", 'o', 0, texts, (void *)&arguments->outputs,
-         "Write .json, .csv or .md, or the roofline as .svg, .png, .pdf or .gp", "FILE"},
+         "Write .patch, .json, .csv or .md, or the roofline as .svg, .png, .pdf or .gp", "FILE"},
         {"dag", 0, 0, texts, (void *)&arguments->graphs,
          "Write the data-flow graph as .dot, .svg, .png or .pdf", "FILE"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &arguments->prints_version, "Print the version", nullptr},
@@ -243,7 +243,9 @@ bool hk_arguments_parse(HkArguments *arguments, char **words, const HkOwnOptions
     request->run.has_streaming_stores = streams;
     request->options.assumes_no_alias = no_alias;
     request->functions = (const char *const *)arguments->functions;
-    request->has_graphs = arguments->prints_json || arguments->outputs || arguments->graphs;
+    request->has_graphs = arguments->prints_json || arguments->graphs;
+    for (char **path = arguments->outputs; path && *path; path++)
+        request->has_graphs |= !hk_is_patch(*path);
     return is_valid;
 }
 
