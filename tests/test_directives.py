@@ -1,6 +1,6 @@
 """Directives, patches and races.
 
-In tests/directives, a comment on each loop gives its directive after `=>`, or a part of the reason that it has
+In tests/cases/directives, a comment on each loop gives its directive after `=>`, or a part of the reason that it has
 none after `left:`. A comment on a faulty directive gives each fault's kind and variable after `race:`."""
 
 import os
@@ -10,7 +10,7 @@ import subprocess
 
 from common import ROOT, FolderTest, analyse, run
 
-CASES = ROOT / "tests/directives"
+CASES = ROOT / "tests/cases/directives"
 COPY = "double a[9000], b[9000];\nvoid f(int n)\n{\n\tfor (int i = 0; i < n; i++) /* é */\n\t\ta[i] = b[i];\n}"
 FILL = "subroutine f(a, n)\nreal a(n) ! é\n\tdo i = 1, n\n\t\ta(i) = 0\n\tend do\nend"
 
@@ -22,12 +22,16 @@ def comments(path, mark):
 
 class Directives(FolderTest):
     def apply(self, folder=None):
-        subprocess.run(["git", "apply", "--whitespace=nowarn", self.folder / "p.patch"], cwd=folder or self.folder, check=True)
+        subprocess.run(
+            ["git", "apply", "--whitespace=nowarn", self.folder / "p.patch"], cwd=folder or self.folder, check=True
+        )
 
     def check_case(self, name, model="openmp"):
         source = self.write(name, (CASES / name).read_bytes())
         loops = analyse(source, "--directives", model, "-o", self.folder / "p.patch")["directives"]
-        self.assertEqual({loop["line"]: loop["directive"] for loop in loops if loop["directive"]}, comments(source, "=>"))
+        self.assertEqual(
+            {loop["line"]: loop["directive"] for loop in loops if loop["directive"]}, comments(source, "=>")
+        )
         reasons = {loop["line"]: loop["reason"] for loop in loops if not loop["directive"]}
         self.assertEqual(reasons.keys(), comments(source, "left:").keys())
         for line, words in comments(source, "left:").items():
@@ -74,7 +78,9 @@ class Directives(FolderTest):
             "for (int j = 0; j < ny; j++)\n for (int i = 0; i < width; i++) a[j * stride + i] += b[i];\n}\n",
         )
         self.assertFalse(any(loop["directive"] for loop in analyse(source, "--directives=openmp")["directives"]))
-        rows, _, windows, _ = analyse(source, "--directives=openmp", "--assume-no-alias", "--set=stride=64", "--set=width=8")["directives"]
+        rows, _, windows, _ = analyse(
+            source, "--directives=openmp", "--assume-no-alias", "--set=stride=64", "--set=width=8"
+        )["directives"]
         self.assertEqual(rows["rests_on"], ["the subscripts of a staying inside rows of length nx+2"])
         self.assertIsNone(windows["directive"])
 
@@ -115,4 +121,6 @@ class Directives(FolderTest):
         source = self.write("k.c", COPY)
         self.assertNotIn("directives", analyse(source))
         done = run(source, "--directives", "cuda")
-        self.assertEqual((done.returncode, done.stderr), (2, "habakkuk: error: --directives is cuda; give openmp or openacc\n"))
+        self.assertEqual(
+            (done.returncode, done.stderr), (2, "habakkuk: error: --directives is cuda; give openmp or openacc\n")
+        )

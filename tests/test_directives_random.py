@@ -22,7 +22,11 @@ class Writer:
         self.rng, self.is_fortran, self.lines = random.Random(seed), is_fortran, []
 
     def element(self, name, *subscripts):
-        return f"{name}({', '.join(subscripts)})" if self.is_fortran else name + "".join(f"[{s}]" for s in subscripts[::-1])
+        return (
+            f"{name}({', '.join(subscripts)})"
+            if self.is_fortran
+            else name + "".join(f"[{s}]" for s in subscripts[::-1])
+        )
 
     def subscript(self, counter):
         return self.rng.choice([counter] * 12 + [f"{counter} + 1", f"{counter} - 1", "3"])
@@ -41,7 +45,9 @@ class Writer:
         return f"mod({total}, 97)" if self.is_fortran else f"({total}) % 97"
 
     def assign(self, target, value, condition=None):
-        self.lines.append(f"{f'if ({condition}) ' if condition else ''}{target} = {value}{'' if self.is_fortran else ';'}")
+        self.lines.append(
+            f"{f'if ({condition}) ' if condition else ''}{target} = {value}{'' if self.is_fortran else ';'}"
+        )
 
     def statement(self, counters, known):
         rng, kind = self.rng, self.rng.random()
@@ -91,16 +97,20 @@ class Writer:
 
 def c_program(seeds):
     functions = "".join(
-        f"void f{seed}(int n, int m)\n{{\nint i, j, s, t, u, k, w[101] = {{0}};\n{Writer(seed, False).body()}\n}}\n" for seed in seeds
+        f"void f{seed}(int n, int m)\n{{\nint i, j, s, t, u, k, w[101] = {{0}};\n{Writer(seed, False).body()}\n}}\n"
+        for seed in seeds
     )
     calls = "".join(f"fill(); f{seed}(98, 0); show({seed});\n" for seed in seeds)
     return f"""#include <stdio.h>
 int a[101][101], b[101][101], x[101], y[101], z[101];
 {functions}
 static void fill(void)
-{{ for (int p = 0; p < 10201; p++) a[p / 101][p % 101] = x[p % 101] = p % 89, b[p / 101][p % 101] = y[p % 101] = z[p % 101] = p % 83; }}
+{{ for (int p = 0; p < 10201; p++)
+  a[p / 101][p % 101] = x[p % 101] = p % 89, b[p / 101][p % 101] = y[p % 101] = z[p % 101] = p % 83; }}
 static void show(int seed)
-{{ unsigned h = 0; for (int p = 0; p < 10201; p++) h = 31 * h + a[p / 101][p % 101] + 7 * b[p / 101][p % 101] + 11 * x[p % 101] + 13 * y[p % 101] + 17 * z[p % 101];
+{{ unsigned h = 0; for (int p = 0; p < 10201; p++)
+  h = 31 * h + a[p / 101][p % 101] + 7 * b[p / 101][p % 101]
+    + 11 * x[p % 101] + 13 * y[p % 101] + 17 * z[p % 101];
 printf("%d %u\\n", seed, h); }}
 int main(void) {{ {calls} }}
 """
@@ -108,7 +118,8 @@ int main(void) {{ {calls} }}
 
 def fortran_program(seeds):
     functions = "".join(
-        f"subroutine f{seed}(n, m)\ninteger :: n, m, i, j, s, t, u, k, w(0:100)\nw = 0\n{Writer(seed, True).body()}\nend subroutine\n"
+        f"subroutine f{seed}(n, m)\ninteger :: n, m, i, j, s, t, u, k, w(0:100)\nw = 0\n"
+        f"{Writer(seed, True).body()}\nend subroutine\n"
         for seed in seeds
     )
     calls = "".join(f"call fill; call f{seed}(98, 0); call show({seed})\n" for seed in seeds)
@@ -135,7 +146,9 @@ class RandomNests(FolderTest):
     def output(self, compiler, name, *flags):
         subprocess.run([compiler, "-w", *flags, name, "-o", "program"], cwd=self.folder, check=True)
         threads = {**os.environ, "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
-        return subprocess.run(["./program"], cwd=self.folder, env=threads, capture_output=True, check=True).stdout.splitlines()
+        return subprocess.run(
+            ["./program"], cwd=self.folder, env=threads, capture_output=True, check=True
+        ).stdout.splitlines()
 
     def compare(self, compiler, name, program, model):
         source = self.write(name, program(range(FIRST_SEED, FIRST_SEED + FUNCTIONS)))

@@ -186,6 +186,7 @@ HkDirectives hk_find_directives(const HkUnit *unit, const HkDirectiveRequest *re
     hk_text_find_directives(text, unit);
     g_autoptr(HkSolver) solver = hk_solver_new();
     g_autoptr(GHashTable) watched = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) between = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) escapes =
         request->model ? hk_find_escapes(unit, watched) : g_hash_table_new(nullptr, nullptr);
     HK_EACH (const HkFunction, function, request->functions) {
@@ -195,8 +196,9 @@ HkDirectives hk_find_directives(const HkUnit *unit, const HkDirectiveRequest *re
                         HK_MAKE(unit->arena, HkProposal, function, function->loops.items[i],
                                 function->damage ? "its function holds an error" : function->why_unread));
         if (!is_unread && function->loops.count > 0 && (request->model || has_loop_directive(text, function)))
-            study_function((HkStudy){unit->arena, unit, request, text, solver, escapes, watched, function},
-                           &found);
+            study_function(
+                (HkStudy){unit->arena, unit, request, text, solver, escapes, watched, between, function},
+                &found);
     }
     return found;
 }

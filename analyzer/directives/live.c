@@ -9,7 +9,8 @@ typedef struct {
     HkStudy *study;
     const HkVar *var;
     bool callees_read;
-    GHashTable *live; /* the labels at which it is live, and the loops after which it is */
+    GHashTable *live;  /* the labels at which it is live, and the loops after which it is */
+    bool *is_returned; /* set if it is live after a call that may set it; or nullptr */
 } Search;
 
 static bool is_vague(const HkExpr *expr)
@@ -98,6 +99,26 @@ static bool is_live_before_loop(const Search *search, const HkStmt *loop, bool i
     }
 }
 
+static bool may_set(HkArena *arena, const HkList *stmts, const HkVar *var, HkList *seen);
+
+static bool call_may_set(HkArena *arena, const HkStmt *call, const HkVar *var, HkList *seen)
+{
+    const HkFunction *callee = call->kind == HK_STMT_CALL ? call->callee : nullptr;
+    if (!callee || !callee->is_defined || hk_list_has(seen, callee))
+        return callee && !callee->is_defined && !callee->is_library && !var->is_shared;
+    hk_list_add(arena, seen, callee);
+    return hk_count_assignments(&callee->body, var) > 0 || may_set(arena, &callee->body, var, seen);
+}
+
+static bool may_set(HkArena *arena, const HkList *stmts, const HkVar *var, HkList *seen)
+{
+    HK_EACH (const HkStmt, stmt, *stmts)
+        if (call_may_set(arena, stmt, var, seen) || may_set(arena, &stmt->body, var, seen) ||
+            may_set(arena, &stmt->test, var, seen) || may_set(arena, &stmt->otherwise, var, seen))
+            return true;
+    return false;
+}
+
 static bool is_live_before_stmt(const Search *search, const HkStmt *stmt, bool is_live)
 {
     if (stmt->kind == HK_STMT_LOOP)
@@ -110,6 +131,8 @@ static bool is_live_before_stmt(const Search *search, const HkStmt *stmt, bool i
         bool otherwise = is_live_before(search, &stmt->otherwise, is_live);
         is_live = is_live_before(search, &stmt->body, is_live) || otherwise;
     }
+    if (is_live && search->is_returned && !*search->is_returned)
+        *search->is_returned = call_may_set(search->study->arena, stmt, search->var, &(HkList){});
     bool is_set = stmt->target && stmt->target->kind == HK_EXPR_VAR && stmt->target->var == search->var;
     return (is_live && !is_set) || reads(search, stmt);
 }
@@ -122,13 +145,12 @@ static bool is_live_before(const Search *search, const HkList *stmts, bool is_li
 }
 
 /* Code that these flags leave out may read it, unless it starts by setting it. */
-static bool is_read_under_condition(const HkStudy *study, const HkVar *var)
+static bool is_read_under_condition(const HkStudy *study, const HkFunction *function, const HkVar *var)
 {
     const HkText *text = study->text;
     int depth = 0;
     bool is_set = false;
-    for (int number = study->function->at.line; number <= MIN(study->function->last_line, text->line_count);
-         number++) {
+    for (int number = function->at.line; number <= MIN(function->last_line, text->line_count); number++) {
         const HkLine *line = &text->lines[number];
         depth = MAX(depth + (line->kind == HK_LINE_IF) - (line->kind == HK_LINE_ENDIF), 0);
         is_set &= line->kind != HK_LINE_ELSE && depth > 0;
@@ -151,10 +173,38 @@ static bool ends_program(const HkFunction *function)
                                 : strcmp(function->name, "main") == 0;
 }
 
+/* Procedures often share their host's counters and temporaries, and each sets one before it reads it. */
+static bool passes_between_functions(HkStudy *study, const HkVar *var)
+{
+    bool is_passed = hk_is_exported(var) || !hk_type_is_number(var->type);
+    HK_EACH (const HkFunction, function, study->unit->functions) {
+        if (is_passed ||
+            (function->is_fortran && function->at.file != study->text->file && !function->is_reported))
+            continue;
+        g_autoptr(GHashTable) live = g_hash_table_new(nullptr, nullptr);
+        bool is_exposed = is_live_before(&(Search){study, var, false, live, &is_passed}, &function->body,
+                                         var == function->result);
+        is_passed |=
+            is_exposed || function->damage || function->is_tangled ||
+            (function->at.file == study->text->file && is_read_under_condition(study, function, var));
+    }
+    return is_passed || var->storage == HK_STORAGE_PARAMETER;
+}
+
+static bool is_between_functions(HkStudy *study, const HkVar *var)
+{
+    void *known;
+    if (!g_hash_table_lookup_extended(study->between, var, nullptr, &known))
+        g_hash_table_insert(study->between, (void *)var,
+                            known = passes_between_functions(study, var) ? (void *)var : nullptr);
+    return known != nullptr;
+}
+
 static GHashTable *search_function(HkStudy *study, const HkVar *var)
 {
     const HkFunction *function = study->function;
-    bool is_named_elsewhere = hk_escapes_of(study, var) & HK_IS_NAMED_ELSEWHERE;
+    bool is_named_elsewhere =
+        hk_escapes_of(study, var) & HK_IS_NAMED_ELSEWHERE && is_between_functions(study, var);
     bool is_passed = var->storage == HK_STORAGE_PARAMETER && function->is_fortran &&
                      !(var->declaration && var->declaration->is_by_value);
     bool outlives = is_named_elsewhere || is_passed || var == function->result;
@@ -163,7 +213,7 @@ static GHashTable *search_function(HkStudy *study, const HkVar *var)
     if (is_live_before(&search, &function->body, outlives && !ends_program(function)) && is_kept &&
         !ends_program(function))
         is_live_before(&search, &function->body, true); /* the next call reads it */
-    if (is_read_under_condition(study, var))
+    if (is_read_under_condition(study, function, var))
         g_hash_table_add(search.live, (void *)var);
     return search.live;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const HkText *text;
     HkSolver *solver;
     GHashTable *escapes, *watched; /* HkVar: see hk_find_escapes */
+    GHashTable *between;           /* HkVar -> not nullptr if one function may read what another left in it */
     const HkFunction *function;
     HkSizes sizes;
     GHashTable *loops, *facts; /* HkStmt -> HkLoop, and HkLoop -> HkLoopFacts */
@@ -64,6 +65,8 @@ HkUses hk_function_uses(const HkStudy *study);
  * `watched` what hk_flow_new_wary needs there. */
 enum { HK_IS_POINTED_AT = 1, HK_IS_NAMED_ELSEWHERE = 2 };
 GHashTable *hk_find_escapes(const HkUnit *unit, GHashTable *watched);
+/* Whether other files can name it. */
+bool hk_is_exported(const HkVar *var);
 unsigned hk_escapes_of(const HkStudy *study, const HkVar *var);
 /* Whether each iteration has its own with no clause: the loop declares it, or a callee does. */
 bool hk_site_declares(const HkStudy *study, const HkSite *site, const HkVar *var);

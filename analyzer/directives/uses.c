@@ -257,13 +257,17 @@ GHashTable *hk_find_escapes(const HkUnit *unit, GHashTable *watched)
     return escapes;
 }
 
-unsigned hk_escapes_of(const HkStudy *study, const HkVar *var)
+bool hk_is_exported(const HkVar *var)
 {
     const HkDeclaration *declared = var->declaration;
-    bool is_exported = var->storage == HK_STORAGE_GLOBAL ||
-                       (declared && (declared->common || (declared->module && !var->function)));
+    return var->storage == HK_STORAGE_GLOBAL ||
+           (declared && (declared->common || (declared->module && !var->function)));
+}
+
+unsigned hk_escapes_of(const HkStudy *study, const HkVar *var)
+{
     return GPOINTER_TO_UINT(g_hash_table_lookup(study->escapes, var)) |
-           (is_exported ? HK_IS_NAMED_ELSEWHERE : 0);
+           (hk_is_exported(var) ? HK_IS_NAMED_ELSEWHERE : 0);
 }
 
 bool hk_site_declares(const HkStudy *study, const HkSite *site, const HkVar *var)

@@ -147,6 +147,26 @@ contains
     end do
   end subroutine
 
+  subroutine shares_counters(x, n)
+    integer :: n, i, k
+    real :: x(n)
+    call first
+    call second
+    x(1) = k
+  contains
+    subroutine first
+      do i = 1, n ! => omp parallel do
+        x(i) = 0
+      end do
+    end subroutine
+    subroutine second
+      k = 0
+      do i = 1, n ! left: k may be read after the loop
+        if (x(i) > 0) k = i
+      end do
+    end subroutine
+  end subroutine
+
   pure subroutine clean(x)
     real, intent(out) :: x(:)
     integer :: i
