@@ -67,10 +67,8 @@ void hk_add_directives(const HkArguments *arguments, const HkUnit *unit, const c
     HkDirectives found = hk_find_directives(unit, &request);
     json_t *proposals = hk_json_set(result, "directives", json_array()),
            *races = hk_json_set(result, "races", json_array());
-    g_autofree char *checksum =
-        found.proposals.count
-            ? hk_patch_checksum(((const HkFunction *)request.functions.items[0])->at.file->text)
-            : nullptr;
+    const HkProposal *first = found.proposals.count ? found.proposals.items[0] : nullptr;
+    g_autofree char *checksum = first ? hk_patch_checksum(first->function->at.file->text) : nullptr;
     HK_EACH (const HkProposal, proposal, found.proposals)
         describe_proposal(proposals, proposal, checksum);
     HK_EACH (const HkRace, race, found.races) {

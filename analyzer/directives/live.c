@@ -178,8 +178,10 @@ static bool passes_between_functions(HkStudy *study, const HkVar *var)
 {
     bool is_passed = hk_is_exported(var) || !hk_type_is_number(var->type);
     HK_EACH (const HkFunction, function, study->unit->functions) {
+        const HkFunction *host = var->is_shared && function->is_fortran ? var->function : nullptr;
         if (is_passed ||
-            (function->is_fortran && function->at.file != study->text->file && !function->is_reported))
+            (host && (function->at.file == host->at.file &&
+                      (function->at.line < host->at.line || function->at.line > host->last_line))))
             continue;
         g_autoptr(GHashTable) live = g_hash_table_new(nullptr, nullptr);
         bool is_exposed = is_live_before(&(Search){study, var, false, live, &is_passed}, &function->body,

@@ -52,8 +52,9 @@ static HkSite *next_site(const HkCheck *check)
 {
     const HkSite *site = check->site;
     const HkStmt *next = nullptr;
-    int index = site->index;
-    while (++index < site->siblings->count && (next = site->siblings->items[index])->kind != HK_STMT_LOOP)
+    int index = site->index + 1;
+    for (; index < site->siblings->count && (next = site->siblings->items[index])->kind != HK_STMT_LOOP;
+         index++)
         if (next->kind == HK_STMT_CALL || next->kind == HK_STMT_IF || next->kind == HK_STMT_JUMP)
             return nullptr;
     if (!next || next->kind != HK_STMT_LOOP || next->at.file != site->stmt->at.file)

@@ -93,8 +93,10 @@ static HkLine comment_line(const HkText *text, char *start, const HkLine *before
 static HkLine fortran_line(const HkText *text, char *code, const HkLine *before)
 {
     char *start = (char *)after_blanks(lower_case(code)), *mark = code + MIN(strcspn(code, "\t"), 5);
+    bool is_tabbed = *mark == '\t';
+    mark += is_tabbed;
     bool continues = !text->is_fixed_form ? before->kind == HK_LINE_CODE && ends_in(before->code, '&')
-                     : *mark == '\t'      ? *++mark > '0' && *mark <= '9'
+                     : is_tabbed          ? *mark > '0' && *mark <= '9'
                                           : *mark && !strchr(" 0", *mark);
     bool is_mark = text->is_fixed_form && continues && start == mark;
     if (*start == '#' && !is_mark)
