@@ -80,10 +80,19 @@ static bool is_plain_size(const HkValue *value)
            value->op != HK_OP_LE && value->op != HK_OP_EQ;
 }
 
+/* A quotient, as in the bounds of tiles, is tied to other sizes more closely than a choice between two is. */
+static bool divides(const HkValue *value)
+{
+    for (int i = 0; hk_value_is_formula(value) && i < value->arg_count; i++)
+        if (divides(value->args[i]))
+            return true;
+    return hk_value_is_op(value, HK_OP_DIV) || hk_value_is_op(value, HK_OP_FLOOR_DIV);
+}
+
 /* Ties a term that is not affine to its arguments, where that can be done. */
 static void define(Search *search, const HkValue *term)
 {
-    search->system.is_loose |= is_plain_size(term);
+    search->system.is_loose |= is_plain_size(term) && divides(term);
     if (is_plain_size(term))
         return;
     HkOp kind = hk_value_is_formula(term) && term->kind == HK_VALUE_OP && hk_value_is_integral(term->args[0])
@@ -133,7 +142,7 @@ static void require(Search *search, const HkValue *condition)
     const HkValue *test = is_negated ? condition->args[0] : condition;
     if (test->kind != HK_VALUE_OP || !hk_value_is_formula(test) || !hk_value_is_integral(test->args[0]) ||
         is_plain_size(test) || system->variables.count > MOST_VARIABLES) {
-        system->is_loose |= is_plain_size(test);
+        system->is_loose |= is_plain_size(test) && divides(test);
         system->is_false |= hk_value_is_int(condition, 0);
         system->is_exact &= system->variables.count <= MOST_VARIABLES;
     } else if (is_negated && (test->op == HK_OP_AND || test->op == HK_OP_OR)) {

@@ -7,7 +7,7 @@
 typedef struct {
     bool is_solvable;
     bool is_exact; /* false if a solution may be due to what was left free, or the work budget ran out */
-    bool is_loose; /* a long formula of sizes was taken for a size of its own */
+    bool is_loose; /* a long formula with a quotient was taken for a size of its own */
 } HkSolution;
 
 /* Where there is a solution, `fixed[i]` gets the value that `asked[i]` has in all those like it, or

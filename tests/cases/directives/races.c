@@ -45,6 +45,14 @@ void faults(int n)
     }
 }
 
+void chosen_size(int n)
+{
+    int length = n > 1 ? omp_get_max_threads() : 1000;
+#pragma omp parallel for // race: dependence a
+    for (int i = 0; i < length - 1; i++)
+        a[i] = a[i + 1];
+}
+
 void sound(int n, const int *to, double *p, double *q)
 {
     double t, s = 0;
