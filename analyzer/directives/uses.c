@@ -201,6 +201,16 @@ static void mark(const Survey *survey, const HkVar *var, unsigned how)
     g_hash_table_insert(survey->escapes, (void *)var, GUINT_TO_POINTER(known | how));
 }
 
+/* False of `&p[1]`, which points at nothing of p's own. */
+static bool is_within_variable(const HkExpr *expr)
+{
+    for (; expr->kind != HK_EXPR_VAR; expr = expr->args[0])
+        if (expr->arg_count == 0 ||
+            (expr->kind == HK_EXPR_INDEX && expr->args[0]->type->kind == HK_TYPE_POINTER))
+            return false;
+    return true;
+}
+
 /* An address is taken to be kept unless it goes straight to a callee, or to a subscript. */
 static void survey_expr(const Survey *survey, const HkExpr *expr, bool is_kept)
 {
@@ -215,9 +225,10 @@ static void survey_expr(const Survey *survey, const HkExpr *expr, bool is_kept)
     }
     bool is_address =
         expr->kind == HK_EXPR_ADDRESS || (expr->type->kind == HK_TYPE_ARRAY && hk_expr_is_place(expr));
-    if (is_kept && is_address && hk_root_of(expr)) {
-        mark(survey, hk_root_of(expr), HK_IS_POINTED_AT);
-        g_hash_table_add(survey->watched, (void *)hk_root_of(expr));
+    const HkVar *target = is_kept && is_address && is_within_variable(expr) ? hk_root_of(expr) : nullptr;
+    if (target) {
+        mark(survey, target, HK_IS_POINTED_AT);
+        g_hash_table_add(survey->watched, (void *)target);
     }
     for (int i = 0; i < expr->arg_count; i++)
         survey_expr(survey, expr->args[i], is_kept && expr->kind == HK_EXPR_OP);

@@ -192,3 +192,9 @@ void options(void)
     for (int i = 0; i < 3000; i++) // left: a[i+gap]
         a[i] = a[i + gap];
 }
+
+void moving(int n, const double *restrict x, double *restrict y)
+{
+    for (int i = 0; i < n; i++) // => omp parallel for linear(x:1) linear(y:1)
+        *y++ = *x++;
+}
