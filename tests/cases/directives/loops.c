@@ -195,6 +195,6 @@ void options(void)
 
 void moving(int n, const double *restrict x, double *restrict y)
 {
-    for (int i = 0; i < n; i++) // => omp parallel for linear(x:1) linear(y:1)
+    for (int i = 0; i < n; i++) // => omp parallel for linear(y:1) linear(x:1)
         *y++ = *x++;
 }
