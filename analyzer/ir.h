@@ -50,7 +50,7 @@ typedef struct {
     const HkType *element;
     int rank;
     const HkVar *extents[HK_MOST_RANK], *presence;
-    bool is_deferred, is_allocatable, is_pointer, is_private, is_by_value;
+    bool is_deferred, is_allocatable, is_pointer, is_by_value;
 } HkDeclaration;
 
 typedef struct {
@@ -66,7 +66,8 @@ typedef struct {
 struct HkType {
     HkTypeKind kind;
     int64_t size_bytes; /* 0 when only known at run time, or not at all */
-    bool is_unsigned, is_union;
+    bool is_unsigned, is_union, is_abstract;
+    bool is_letter; /* an integer that is a character in Fortran */
     bool points_to_const;
     const HkType *element;     /* of a pointer, an array or a complex number */
     const HkExpr *extent;      /* of an array; nullptr when not declared */
@@ -103,6 +104,7 @@ struct HkVar {
     bool is_per_block;     /* a GPU's shared memory */
     bool is_reference;     /* a scalar parameter whose last value goes back to the caller's argument */
     bool is_shared;        /* a local or a parameter that functions nested in its own can name */
+    bool is_idly_passed;   /* a local that an idle call takes, and so might have set */
     HkList initializer;    /* HkStmt: the contents of a constant table that outlives the call */
     const HkExpr *initial; /* the value that a static or global number starts the program with */
     const HkDeclaration *declaration; /* nullptr unless a caller can pass it or set it */
@@ -165,6 +167,8 @@ const HkExpr *hk_expr_arithmetic(HkArena *arena, HkOp op, const HkExpr *a, const
 /* Appends the expression as C, for labels and messages. Long ones end in "...". */
 void hk_expr_print(GString *text, const HkExpr *expr);
 const char *hk_expr_text(HkArena *arena, const HkExpr *expr);
+/* The same, with its arithmetic in either language. */
+const char *hk_expr_spelt(HkArena *arena, const HkExpr *expr, bool is_fortran);
 
 /* The target of jumps. A `continue` goes to a label that ends the loop's body, a `break` to one just after
  * the loop, and a `return` to the one that ends the function. */
@@ -215,9 +219,6 @@ struct HkStmt {
 typedef struct {
     const char *name;
     const HkFunction *program; /* nullptr for a module */
-    HkFile *file;
-    int line, last_line;
-    int statements_line; /* where a program's declarations are over; 0 if nothing follows them */
 } HkHost;
 
 struct HkFunction {
@@ -235,22 +236,27 @@ struct HkFunction {
     bool is_private;  /* cannot be called from another file */
     bool is_library;  /* declared by a system header, so it leaves the user's variables alone */
     bool does_io, never_returns;
+    bool is_idle;           /* it stands for a call that a Fortran slice leaves out */
     bool is_tangled;        /* a goto enters a loop, or goes back in a way that forms none */
+    const char *symbol;     /* C++: the linker's name for one that a driver may stand in for; or nullptr */
     const char *why_unread; /* of a template with no instance; `loops` then holds bare positions */
     const char *damage; /* why the body cannot be trusted, or nullptr; `loops` then holds bare positions */
     const char *why_uncallable; /* from a generated program; or nullptr */
     const HkHost *host;         /* Fortran: or nullptr */
-    bool is_fixed_form, is_elemental;
+    bool is_fixed_form;
     HkArena *arena;            /* its unit's, if it has a body */
     struct HkSummary *summary; /* see summary.h */
 };
 
 typedef struct {
     HkArena *arena;
-    HkList functions;   /* HkFunction: those with bodies, in source order */
-    HkList errors;      /* char: "file:line: error: what, and what to do" */
-    HkList assumptions; /* char: what the front end took for granted */
-    GPtrArray *kept;    /* whatever else of the front end's the IR points into; or nullptr */
+    HkList functions;     /* HkFunction: those with bodies, in source order */
+    HkList errors;        /* char: "file:line: error: what, and what to do" */
+    HkList assumptions;   /* char: what the front end took for granted */
+    const char *standard; /* the -std= in which C was read, unless the user's flags gave it; or nullptr */
+    HkList missing;       /* char: C's headers that were not found */
+    const char *mended;   /* if there are any, the file's text without what they leave in doubt */
+    GPtrArray *kept;      /* whatever else of the front end's the IR points into; or nullptr */
 } HkUnit;
 
 HkUnit *hk_unit_new();
@@ -268,6 +274,8 @@ HkStmt *hk_stmt_add(HkArena *arena, HkList *stmts, HkStmtKind kind, HkPosition a
 bool hk_stmts_compute(const HkList *stmts);
 /* Whether a user may call it that: in any letter case in Fortran, and without its scopes in C++. */
 bool hk_function_is_called(const HkFunction *function, const char *name);
+/* Whether a callee has no body in reach, and is not known to be free of arithmetic. */
+bool hk_function_may_compute(const HkFunction *callee);
 /* Puts the whole body in a new loop, whose counter runs from `first` to just below `end`. */
 HkStmt *hk_function_wrap_in_loop(HkArena *arena, HkFunction *function, const HkVar *counter,
                                  const HkExpr *first, const HkExpr *end);

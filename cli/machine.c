@@ -44,7 +44,7 @@ static bool parse(Options *options, char **words, GError **error)
         {"gpu", 0, 0, G_OPTION_ARG_NONE, &options->is_gpu, "Measure the first visible NVIDIA GPU instead",
          nullptr},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&options->outputs,
-         "Also write the machine file as .json, or its roofs as .svg, .png, .pdf or .gp", "FILE"},
+         "Also write the machine file as .json, or its roofs as .html, .svg, .png, .pdf or .gp", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->prints_json, "Print the machine file", nullptr},
         {"likwid", 0, 0, G_OPTION_ARG_NONE, &options->runs_likwid,
          "Run likwid-bench too, and print its figures beside these", nullptr},
@@ -71,10 +71,10 @@ static bool parse(Options *options, char **words, GError **error)
     for (char **path = options->outputs; path && *path; path++) {
         if (hk_is_same_file(*path, options->from))
             return hk_fail(error, *path, "it is the record that --from reads; write to another name");
-        if (!has_extension(*path, ".json .svg .png .pdf .gp"))
+        if (!has_extension(*path, ".json .html .svg .png .pdf .gp"))
             return hk_fail(
                 error, *path,
-                "-o cannot write this kind of file; end the name in one of .json .svg .png .pdf .gp");
+                "-o cannot write this kind of file; end the name in one of .json .html .svg .png .pdf .gp");
         if (!hk_report_check_path(*path, false, error))
             return false;
     }

@@ -5,30 +5,39 @@
 
 #include <string.h>
 
+/* A slice holds only the lines that were read, so those for OpenMP are read wherever that may be turned on.
+ */
+static const char *const *fortran_flags(const HkArguments *arguments, GHashTable *database, const char *path)
+{
+    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, database, path);
+    if (arguments->request.run.threads > 1 || !arguments->has_own_cflags)
+        g_ptr_array_insert(flags, (int)flags->len - 1, "-fopenmp");
+    return hk_arena_copy(arguments->arena, (void *)flags->pdata, flags->len * sizeof *flags->pdata);
+}
+
 static void add_fortran(const HkSubject *subject, const HkArguments *arguments, GHashTable *database,
                         const char *path)
 {
-    g_autoptr(GPtrArray) flags = hk_flags_for(arguments, database, path);
     if (hk_fortran_is_source(path))
-        hk_fortran_add(subject->library, path, (const char *const *)flags->pdata);
+        hk_fortran_add(subject->library, path, fortran_flags(arguments, database, path));
 }
 
 bool hk_subject_open(HkSubject *subject, const HkArguments *arguments, GHashTable *database,
                      const HkHeaders *headers, const char *path, char **others, GError **error)
 {
-    *subject = (HkSubject){hk_fortran_library_new((const char *const *)arguments->flags->pdata, headers)};
-    hk_fortran_follow_all(subject->library);
+    *subject = (HkSubject){hk_fortran_library_new(fortran_flags(arguments, nullptr, path), headers)};
+    hk_fortran_follow_slices(subject->library);
     add_fortran(subject, arguments, database, path);
     for (char **other = others; other && *other; other++)
         add_fortran(subject, arguments, database, *other);
     subject->others = others;
     if (!(subject->unit = hk_read_unit(arguments, database, headers, subject->library, path, error)))
         return false;
-    if (subject->unit->errors.count > 0) {
+    if (subject->unit->errors.count > 0 && !subject->unit->mended) {
         g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
         return false;
     }
-    subject->setup = hk_compiler_setup_for(arguments, database, subject->library, path, subject->unit->arena);
+    subject->setup = hk_compiler_setup_for(arguments, database, subject->library, path, subject->unit);
     return true;
 }
 
@@ -42,7 +51,8 @@ void hk_subject_clear(HkSubject *subject)
 static bool computes(HkProgram *program, const HkFunction *function)
 {
     HkList kernels = {}, skipped = {};
-    if (function->why_unread || function->why_uncallable || strcmp(function->name, "main") == 0)
+    if (function->why_unread || function->damage || function->why_uncallable ||
+        strcmp(function->name, "main") == 0)
         return false;
     HkSizes sizes = hk_program_sizes(program, function);
     hk_find_kernels(&sizes, false, &kernels, &skipped);
@@ -73,6 +83,10 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
     }
     if (!lacking && picked.count > 0)
         return picked;
+    if (subject->unit->errors.count > 0) {
+        g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
+        return (HkList){};
+    }
     hk_fail(error, subject->setup.source, "%s; %s%s",
             lacking         ? lacking
             : request->line ? "no function holds that line"
@@ -85,8 +99,23 @@ HkList hk_subject_pick(const HkSubject *subject, const HkRequest *request, GErro
 HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function, const HkOptions *options,
                             const HkWishes *wishes, GError **error)
 {
+    if (function->damage) {
+        g_set_error_literal(error, hk_error_domain(), 0, subject->unit->errors.items[0]);
+        return nullptr;
+    }
     if (function->why_unread) {
         hk_inputs_fail(&(HkEntry){function}, error, "%s", function->why_unread);
+        return nullptr;
+    }
+    HkSlice slice = function->is_fortran && !function->why_uncallable
+                        ? hk_fortran_slice(subject->library, subject->setup.source,
+                                           &(HkList){(void *[]){(void *)function}, 1}, function->arena)
+                        : (HkSlice){};
+    if (slice.lacks) {
+        hk_inputs_fail(
+            &(HkEntry){function}, error,
+            "it needs %s, whose declaration is not in reach; name the folder of its source with -I DIR",
+            slice.lacks);
         return nullptr;
     }
     g_autoptr(HkProgram) program = hk_program_new(subject->unit, options);
@@ -97,41 +126,22 @@ HkInputs *hk_subject_inputs(const HkSubject *subject, const HkFunction *function
         if (entry.function == function)
             hk_list_add(function->arena, &passed, hk_arena_copy(function->arena, setting, sizeof *setting));
     sizes.passed = passed;
-    return hk_inputs_new(hk_arena_copy(function->arena, &entry, sizeof entry), &sizes, wishes, error);
-}
-
-/* A module's procedures come with the module. */
-static void add_callees(const HkSubject *subject, const HkList *stmts, HkList *met, HkList *paths)
-{
-    HkArena *arena = subject->unit->arena;
-    HK_EACH (const HkStmt, stmt, *stmts) {
-        const HkFunction *callee = stmt->callee;
-        if (callee && callee->is_fortran && callee->is_defined && !hk_list_has(met, callee)) {
-            hk_list_add(arena, met, callee);
-            if (!callee->is_reported && !callee->host && !callee->why_uncallable)
-                hk_list_add_text(arena, paths, callee->at.file->path);
-            add_callees(subject, &callee->body, met, paths);
-        }
-        for (int i = 0; i < 4; i++)
-            add_callees(subject,
-                        (const HkList *[]){&stmt->body, &stmt->otherwise, &stmt->test, &stmt->step}[i], met,
-                        paths);
-    }
+    HkInputs *inputs =
+        hk_inputs_new(hk_arena_copy(function->arena, &entry, sizeof entry), &sizes, wishes, error);
+    if (inputs)
+        inputs->slice = slice;
+    return inputs;
 }
 
 HkHarness *hk_subject_harness(HkSubject *subject, const HkInputs *inputs, int threads, GError **error)
 {
     bool uses_openmp = threads > 1 || (inputs->has_directives && !subject->setup.has_own_flags);
     HkHarness **harness = &subject->harnesses[uses_openmp];
-    if (!*harness && !(*harness = hk_harness_new(&subject->setup, uses_openmp, error)))
+    if (!*harness && !(*harness = hk_harness_new(&subject->setup, subject->unit, uses_openmp, error)))
         return nullptr;
-    HkList met = {}, paths = {};
     for (char **other = subject->others; other && *other; other++)
-        hk_list_add_text(subject->unit->arena, &paths, *other);
-    add_callees(subject, &inputs->entry->function->body, &met, &paths);
-    HK_EACH (const char, path, paths)
-        if (!g_strv_contains(subject->setup.modules, path))
-            hk_harness_link_also(*harness, path);
+        if (!hk_fortran_is_source(*other) || !inputs->entry->callee->is_fortran)
+            hk_harness_link_also(*harness, *other);
     return *harness;
 }
 

@@ -87,6 +87,8 @@ static HkSizes sizes_with(const HkScope *scope, const HkList *guessed, const HkO
 
 static int dimensions_of(HkScope *scope, const HkKernel *kernel)
 {
+    if (scope->dimensions)
+        return scope->dimensions;
     if (scope->last_kernel != kernel)
         scope->last_dimensions =
             MIN(hk_unset_dimensions(scope->sizes, kernel->loop), (int)G_N_ELEMENTS(scope->assumed) - 1);
@@ -107,6 +109,26 @@ const HkSizes *hk_scope_sizes(HkScope *scope, int dimensions)
 static const HkSizes *assumed_sizes(HkScope *scope, const HkKernel *kernel)
 {
     return hk_scope_sizes(scope, dimensions_of(scope, kernel));
+}
+
+void hk_scope_assume_like(HkScope *scope, HkScope *other, const HkKernel *kernel)
+{
+    g_autoptr(GList) theirs = g_hash_table_get_values(assumed_sizes(other, kernel)->assumed);
+    int dimensions = scope->dimensions = dimensions_of(other, kernel);
+    scope->guessed[dimensions] = hk_assume_sizes(scope->sizes, dimensions);
+    HK_EACH (HkAssumed, own, scope->guessed[dimensions]) {
+        const HkAssumed *match = nullptr;
+        for (const GList *each = theirs; each && hk_value_name(own->size); each = each->next) {
+            const HkAssumed *candidate = each->data;
+            if (g_strcmp0(hk_value_name(candidate->size), hk_value_name(own->size)) == 0 &&
+                (!match || candidate->value > match->value))
+                match = candidate;
+        }
+        if (match)
+            *own = (HkAssumed){own->size, match->value};
+    }
+    scope->assumed[dimensions] =
+        sizes_with(scope, &scope->guessed[dimensions], scope->sizes->options, nullptr);
 }
 
 const HkAssumed *hk_scope_assumed(HkScope *scope, const HkKernel *kernel, const HkValue *size)

@@ -13,7 +13,8 @@ enum {
     IS_STEP = 16,
     IS_TILE = 32,
     STARTS_A_ROW = 64,
-    IS_TESTED = 128
+    IS_TESTED = 128,
+    IS_HALO = 256
 };
 
 typedef struct {
@@ -121,6 +122,22 @@ static void fit_declarations(Role *role, const HkLoop *counted, const HkLoop *lo
         fit_declarations(role, counted, child);
 }
 
+static bool is_named_like_a_halo(const HkValue *size)
+{
+    return hk_value_name(size) &&
+           g_regex_match_simple("halo|ghost|stencil", hk_value_name(size), G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* As in `do i = first - halo, last + halo`. One that is a loop's whole length is no halo of it. */
+static void cast_halos(Casting *casting, const HkValue *length, bool is_whole)
+{
+    if (!is_whole && !hk_value_is_formula(length) && is_named_like_a_halo(length))
+        cast(casting, length, IS_HALO);
+    is_whole &= length->arg_count == 1 && length->coefficients && length->coefficients[0] == 1;
+    for (int i = 0; hk_value_is_formula(length) && length->from & HK_FROM_SIZE && i < length->arg_count; i++)
+        cast_halos(casting, length->args[i], is_whole);
+}
+
 static void cast_own(Casting *casting, const HkLoop *loop)
 {
     HK_EACH (const HkValue, bound, loop->bounds) {
@@ -129,6 +146,7 @@ static void cast_own(Casting *casting, const HkLoop *loop)
         casting->positives = 0;
         casting->takes_data = casting->sizes && has_block_bounds(loop);
         cast_within(casting, bound_here, ENDS_A_LOOP, STARTS_A_LOOP, step);
+        cast_halos(casting, bound_here, true);
         if (casting->positives == 1)
             cast_within(casting, bound_here, loop->stmt->launch & HK_OVER_THREADS ? IS_TILE : ENDS_ONE_ALONE,
                         STARTS_A_LOOP, step);
@@ -166,6 +184,8 @@ static bool is_named_like_a_step(const HkValue *size)
 
 static double assumed_value(const Role *role, double extent)
 {
+    if (role->parts & IS_HALO)
+        return 1;
     if (role->parts & IS_TILE)
         return role->most > 0 ? MIN(role->most, ASSUMED_TILE) : ASSUMED_TILE;
     const char *name = hk_value_name(role->size);
@@ -187,13 +207,18 @@ HkList hk_assume_sizes(const HkSizes *sizes, int dimensions)
     Casting casting = {.sizes = sizes, .arena = sizes->flow->arena, .by_size = by_size};
     cast_all(&casting, sizes->flow->body);
     HkList assumed = {};
+    HK_EACH (Role, role, casting.roles)
+        if (role->parts & IS_ROW_LENGTH && !(role->parts & ENDS_A_LOOP) && is_named_like_a_halo(role->size))
+            role->parts = STARTS_A_LOOP; /* it too keeps the loops away from the ends of the rows */
     HK_EACH (const Role, role, casting.roles)
         hk_list_add(casting.arena, &assumed,
                     HK_MAKE(casting.arena, HkAssumed, .size = role->size,
                             .value = assumed_value(role, sizes->extent > 0 ? sizes->extent
                                                                            : extents[MIN(dimensions, 5)]),
                             .is_row_length = (role->parts & ~(unsigned)IS_TESTED) == IS_ROW_LENGTH &&
-                                             !is_named_like_a_step(role->size)));
+                                             !is_named_like_a_step(role->size),
+                            .is_start = (role->parts & (STARTS_A_LOOP | STARTS_A_ROW | ENDS_ONE_ALONE |
+                                                        IS_TILE | IS_STEP)) == STARTS_A_LOOP));
     return assumed;
 }
 

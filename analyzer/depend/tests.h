@@ -21,8 +21,9 @@ typedef struct {
     const HkSizes *sizes;
     HkValues *values;
     const HkLoop *loop;
-    int64_t budget; /* what the solver may still spend on the loop */
-    HkList assumed; /* char */
+    int64_t budget;        /* what the solver may still spend on the loop */
+    const HkLoop *against; /* an inner loop that a dependence must go backwards in, to count; or nullptr */
+    HkList assumed;        /* char */
 } HkTester;
 
 typedef struct {

@@ -101,6 +101,8 @@ static void scan_target(Scan *scan, const HkExpr *target)
     if ((type->kind == HK_TYPE_RECORD || type->kind == HK_TYPE_ARRAY) &&
         (type->size_bytes == 0 || type->size_bytes > LARGEST_FOLLOWED_COPY_BYTES))
         object(scan, "it copies a large structure whole", "", target->at);
+    if (type->is_letter)
+        object(scan, "it handles text", "", target->at);
     scan_expr(scan, target);
 }
 

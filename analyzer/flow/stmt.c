@@ -122,6 +122,7 @@ static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *
     forget_globals(walk, call);
     forget_results(walk, call);
     hk_list_add_once(walk->arena, &walk->pass->loop->unseen, callee);
+    hk_list_add_once(walk->arena, &walk->state.block->unseen, callee);
     walk->pass->has_worked |= !call->target;
     if (callee->does_io)
         walk->state.block->io = callee;
@@ -387,7 +388,7 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
             hk_list_add(walk->arena, &flow->outputs, hk_state_get(&walk->state, array));
 }
 
-static HkFlow *new_flow(const HkFunction *function, bool follows_all, GHashTable *watched,
+static HkFlow *new_flow(const HkFunction *function, const HkList *body, bool follows_all, GHashTable *watched,
                         const HkMarked *region)
 {
     HkArena *arena = hk_arena_new();
@@ -411,7 +412,7 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, GHashTable
     if (region)
         walk_region(&walk, region);
     else
-        hk_walk_stmts(&walk, &function->body);
+        hk_walk_stmts(&walk, body);
     refuse_stray_jumps(&walk, 0);
     flow->body->last = walk.state.block;
     if (function->is_gpu_kernel)
@@ -423,17 +424,22 @@ static HkFlow *new_flow(const HkFunction *function, bool follows_all, GHashTable
 
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
 {
-    return new_flow(function, follows_all, nullptr, nullptr);
+    return new_flow(function, &function->body, follows_all, nullptr, nullptr);
+}
+
+HkFlow *hk_flow_of_body(const HkFunction *function, const HkList *body)
+{
+    return new_flow(function, body, false, nullptr, nullptr);
 }
 
 HkFlow *hk_flow_new_wary(const HkFunction *function, GHashTable *watched)
 {
-    return new_flow(function, false, watched, nullptr);
+    return new_flow(function, &function->body, false, watched, nullptr);
 }
 
 HkFlow *hk_flow_of_region(const HkMarked *region)
 {
-    return new_flow(region->function, false, nullptr, region);
+    return new_flow(region->function, nullptr, false, nullptr, region);
 }
 
 void hk_flow_free(HkFlow *flow)

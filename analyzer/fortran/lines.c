@@ -22,7 +22,8 @@ typedef struct {
     int columns, depth, includes;
     /* The statement so far. */
     GString *text, *directives, *quoted;
-    GArray *lines;
+    GString *spelling, *spelt_directives; /* these and the offsets stay empty unless they are to be kept */
+    GArray *lines, *offsets;
     HkFile *file;
     int label, brackets;
     char quote;
@@ -81,6 +82,19 @@ static void include(Reader *reader, HkPosition at, const char *name)
         source->missing = hk_arena_printf(source->arena, "%s", name);
 }
 
+static void keep_spelling(Reader *reader, HkStatement *statement)
+{
+    HkArena *arena = reader->source->arena;
+    g_array_append_val(reader->offsets, (int){(int)strlen(g_strchomp(reader->spelling->str))});
+    statement->text = hk_arena_copy(arena, statement->text, reader->text->len + 1);
+    statement->lines = hk_arena_copy(arena, statement->lines, reader->lines->len * sizeof(int));
+    statement->offsets = hk_arena_copy(arena, reader->offsets->data, reader->offsets->len * sizeof(int));
+    statement->spelling = hk_arena_printf(arena, "%s", reader->spelling->str);
+    if (reader->spelt_directives->len > 0)
+        statement->spelt_directives = hk_arena_printf(arena, "%s", reader->spelt_directives->str);
+    g_string_truncate(reader->spelt_directives, 0);
+}
+
 static void finish(Reader *reader)
 {
     HkStatement statement = {reader->text->str, &g_array_index(reader->lines, int, 0), (int)reader->text->len,
@@ -89,10 +103,12 @@ static void finish(Reader *reader)
         return;
     HkPosition at = {statement.file, statement.lines[0]};
     g_autofree char *included =
-        strcmp(statement.text, "include''") == 0 ? g_strdup(reader->quoted->str) : nullptr;
+        hk_f_after(statement.text, "include'") ? g_strdup(reader->quoted->str) : nullptr;
     if (reader->directives->len > 0)
         statement.directives =
             hk_arena_printf(reader->source->arena, "%s", g_strchomp(reader->directives->str));
+    if (reader->source->keeps_spelling && !included)
+        keep_spelling(reader, &statement);
     if (statement.directives && strstr(statement.directives, "threadprivate"))
         hk_list_add(reader->source->arena, &reader->source->threadprivate, statement.directives);
     if (statement.length > LONGEST_STATEMENT)
@@ -101,7 +117,9 @@ static void finish(Reader *reader)
         reader->take(&statement, reader->data);
     g_string_truncate(reader->text, 0);
     g_string_truncate(reader->directives, 0);
+    g_string_truncate(reader->spelling, 0);
     g_array_set_size(reader->lines, 0);
+    g_array_set_size(reader->offsets, 0);
     reader->label = reader->brackets = 0;
     reader->quote = 0;
     reader->goes_on = false;
@@ -114,6 +132,8 @@ static void put(Reader *reader, char c, HkPosition at)
     reader->file = reader->text->len ? reader->file : at.file;
     g_string_append_c(reader->text, c);
     g_array_append_val(reader->lines, at.line);
+    if (reader->source->keeps_spelling)
+        g_array_append_val(reader->offsets, (int){(int)reader->spelling->len});
     reader->brackets += (c == '(') - (c == ')');
     if (reader->brackets > DEEPEST_BRACKETS)
         fail(reader, at, "brackets are nested deeper than the limit of 2048; split the statement");
@@ -125,15 +145,21 @@ static bool ends_line(const char *rest, bool may_have_comment)
     return !*rest || (may_have_comment && *rest == '!');
 }
 
-/* Two strings that touch are one with a quote in it. */
-static void open_string(Reader *reader, char quote, HkPosition at)
+/* Two strings that touch are one with a quote in it. All that is kept of one is the code of its first
+ * character, which is negative if there are more. */
+static void open_string(Reader *reader, const char *start, HkPosition at)
 {
-    reader->quote = quote;
+    reader->quote = *start;
     g_string_truncate(reader->quoted, 0);
     const char *end = reader->text->str + reader->text->len;
     reader->is_bits = reader->text->len > 1 && strchr("bozx", end[-1]) && strchr("(,=/[", end[-2]);
-    if (!reader->is_bits && !g_str_has_suffix(reader->text->str, "'"))
-        put(reader, '\'', at), put(reader, '\'', at);
+    if (reader->is_bits || g_str_has_suffix(reader->text->str, "'"))
+        return;
+    char kept[8];
+    g_snprintf(kept, sizeof kept, "'%d'",
+               g_ascii_isalnum(start[1]) ? (start[2] == *start ? 1 : -1) * start[1] : 0);
+    for (const char *c = kept; *c; c++)
+        put(reader, *c, at);
 }
 
 static void close_string(Reader *reader, HkPosition at)
@@ -148,8 +174,15 @@ static void close_string(Reader *reader, HkPosition at)
                                 : radix == 'o' ? 8
                                                : 16));
     g_array_set_size(reader->lines, (guint)g_string_truncate(reader->text, reader->text->len - 1)->len);
+    g_array_set_size(reader->offsets, MIN(reader->offsets->len, reader->lines->len));
     for (const char *digit = digits; *digit; digit++)
         put(reader, *digit, at);
+}
+
+static void spell(Reader *reader, char c)
+{
+    if (reader->source->keeps_spelling && reader->text->len > 0)
+        g_string_append_c(reader->spelling, c >= 0 && c < ' ' ? ' ' : c);
 }
 
 static void read_code(Reader *reader, const char *code, HkPosition at)
@@ -165,16 +198,26 @@ static void read_code(Reader *reader, const char *code, HkPosition at)
         else if (reader->quote)
             g_string_append_c(reader->quoted, *c);
         else if (*c == '\'' || *c == '"')
-            open_string(reader, *c, at);
+            open_string(reader, c, at);
         else if (*c == ';')
             finish(reader);
         else if (reader->text->len == 0 && g_ascii_isdigit(*c))
             reader->label = reader->label % 100000 * 10 + (*c - '0');
         else if (*c > ' ' || *c < 0)
             put(reader, g_ascii_tolower(*c), at);
+        spell(reader, *c);
     }
     if (!reader->goes_on && !reader->is_fixed)
         finish(reader);
+}
+
+static void spell_directive(Reader *reader, const char *text)
+{
+    g_autoptr(GString) line = g_string_new(text);
+    if (reader->is_fixed)
+        finish(reader);
+    hk_f_macros_expand(reader->macros, line);
+    g_string_append_printf(reader->spelt_directives, "!%s\n", line->str);
 }
 
 /* `text` follows the comment's first character. */
@@ -184,6 +227,8 @@ static void read_directive(Reader *reader, const char *text)
     bool is_openmp = *text == '$' && (hk_f_after(line, "omp") || hk_f_after(line, "acc"));
     if (!is_openmp && !hk_f_after(line, "dir$") && !hk_f_after(line, "dec$") && !hk_f_after(line, "gcc$"))
         return;
+    if (reader->source->keeps_spelling)
+        spell_directive(reader, text);
     const char *rest = line + 3 + !is_openmp;
     bool continues = reader->directive_goes_on || (*rest && !g_ascii_isspace(*rest));
     rest += continues && *rest;
@@ -244,6 +289,8 @@ static void read_line(Reader *reader, GString *line, HkPosition at)
     if (!reader->quote && !hk_f_macros_expand(reader->macros, line))
         fail(reader, at, "its macros expand past the limit of 1 MiB; check for one that doubles another");
     start = line->str + strspn(line->str, " \t\f");
+    if (!reader->is_fixed && *start != '&')
+        spell(reader, ' ');
     read_code(reader, start + (*start == '&' && reader->goes_on), at);
 }
 
@@ -334,8 +381,19 @@ void hk_f_read_statements(HkSource *source, HkTakeStatement take, void *data)
     g_autoptr(GString) directives = g_string_new(nullptr);
     g_autoptr(GString) quoted = g_string_new(nullptr);
     g_autoptr(GArray) lines = g_array_sized_new(FALSE, FALSE, sizeof(int), 256);
-    Reader reader = {source,           macros,        take, data, .text = statement, .directives = directives,
-                     .quoted = quoted, .lines = lines};
+    g_autoptr(GString) spelling = g_string_new(nullptr), spelt_directives = g_string_new(nullptr);
+    g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(int));
+    Reader reader = {source,
+                     macros,
+                     take,
+                     data,
+                     .text = statement,
+                     .directives = directives,
+                     .quoted = quoted,
+                     .spelling = spelling,
+                     .spelt_directives = spelt_directives,
+                     .lines = lines,
+                     .offsets = offsets};
     find_form(&reader);
     read_file(&reader, source->file);
 }

@@ -91,6 +91,7 @@ typedef struct {
 } HkProcedure;
 
 typedef struct HkConstruct HkConstruct;
+typedef struct HkSlicer HkSlicer;
 
 typedef struct {
     HkUnit *unit;
@@ -102,6 +103,7 @@ typedef struct {
     GPtrArray *tables, *own; /* the hash tables and the HkDeclarations to free */
     HkList queue;            /* HkProcedure */
     int depth;               /* of the declarations being resolved */
+    HkSlicer *slicer;        /* nullptr unless reading is to follow slices */
 
     /* The function being lowered. */
     HkProcedure *procedure;
@@ -116,6 +118,14 @@ typedef struct {
     const HkOperand *destination; /* where an array intrinsic may put its result; or nullptr */
     bool has_goto;
 } HkLowering;
+
+/* slice/needs.c */
+HkSlicer *hk_f_slicer_new(HkFortranLibrary *library);
+void hk_f_slicer_free(HkSlicer *slicer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HkSlicer, hk_f_slicer_free)
+/* Whether a slice leaves out the call on a line. If so, adds the names of the variables that it still passes.
+ */
+bool hk_f_is_idle(HkSlicer *slicer, HkPart *part, HkPosition at, const char *callee, HkList *passed);
 
 /* build.c: making IR. */
 HkStmt *hk_f_emit(HkLowering *lowering, HkStmtKind kind);
@@ -159,6 +169,13 @@ const HkType *hk_f_implicit_type(HkLowering *lowering, const char *name);
 const HkType *hk_f_type_of_kind(HkLowering *lowering, HkTypeKind class, const HkSyntax *kind);
 HkDerived *hk_f_derived(HkLowering *lowering, const char *name);
 void hk_f_add_component(HkLowering *lowering, HkDerived *derived, HkEntity *component);
+
+/* letters.c */
+extern const HkType hk_f_letter;
+bool hk_f_is_letter(HkLowering *lowering, const HkEntity *object);
+HkOperand hk_f_string(HkLowering *lowering, const HkSyntax *node);
+/* The code of a literal, which must have one character unless it may be cut. Anything else stays as it is. */
+const HkExpr *hk_f_as_letter(HkLowering *lowering, const HkExpr *text, bool may_be_cut);
 
 /* objects.c */
 HkEntity *hk_f_resolve(HkLowering *lowering, HkEntity *entity);

@@ -138,6 +138,8 @@ static void print_value(Printer *printer, const HkExpr *expr)
         print(printer, "(%s)(", type ? type : "char *");
         if (expr->kind == HK_EXPR_OP)
             print_operation(printer, expr);
+        else if (expr->kind == HK_EXPR_UNKNOWN && expr->type == &hk_type_bool)
+            print(printer, "_Exit(1), 0"); /* such as a test of strings, whose way cannot be counted */
         else if (expr->kind == HK_EXPR_REAL)
             print(printer, "%s",
                   isfinite(expr->real) ? g_ascii_dtostr(number, sizeof number, expr->real)
@@ -188,6 +190,8 @@ static void print_unseen_call(Printer *printer, const HkStmt *call)
     const char *name = call->callee->name;
     if (call->callee->never_returns) {
         print(printer, "_Exit(1);\n");
+    } else if (call->callee->does_io && !call->callee->is_idle) {
+        print(printer, "holds(%d, 1);\n", new_pair(printer, nullptr, (HkPosition){}));
     } else if (call->target && call->target->type->kind == HK_TYPE_POINTER && strstr(name, "alloc")) {
         print(printer, "{ static char *memory; ");
         print_value(printer, call->target);

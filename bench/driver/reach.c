@@ -181,7 +181,7 @@ static void count_iterations(HkInputs *inputs)
         bool is_known =
             loop->trips && hk_value_is_countable(hk_sizes_bind(&inputs->sizes, loop->trips, false));
         double trips = is_known ? most_trips(inputs, loop, 0) : NAN;
-        inputs->has_idle_loops |= trips == 0;
+        inputs->has_idle_loops |= trips == 0 && !hk_loop_only_prints(loop);
         inputs->longest_trips = fmax(inputs->longest_trips, trips);
         outer[loop->depth] = outer[loop->depth - 1] * (isnan(trips) ? TYPICAL_DATA_TRIPS : trips);
         inputs->iterations += loop->children.count ? 0 : outer[loop->depth];
@@ -250,6 +250,35 @@ void hk_inputs_measure(HkInputs *inputs, bool only_direct)
     }
 }
 
+static void add_strays(HkInputs *inputs, const HkSubscript *subscript, HkStrays *strays)
+{
+    const HkValue *index = hk_sizes_bind(&inputs->sizes, subscript->index, false);
+    if (!hk_value_is_countable(index))
+        return;
+    strays->below = fmax(strays->below, -extreme(inputs, index, -1, 0));
+    if (!subscript->outer)
+        return;
+    const HkValue *row = hk_sizes_bind(&inputs->sizes, subscript->outer->stride_bytes, false),
+                  *step = hk_sizes_bind(&inputs->sizes, subscript->stride_bytes, false);
+    if (row->kind != HK_VALUE_INT || step->kind != HK_VALUE_INT || step->integer <= 0)
+        return;
+    double above = fmax(extreme(inputs, index, 1, 0) + 1 - (double)row->integer / (double)step->integer, 0);
+    strays->above = fmax(strays->above, above);
+    strays->all_above += above;
+}
+
+HkStrays hk_inputs_strays(HkInputs *inputs)
+{
+    HkStrays strays = {};
+    HK_EACH (const HkLoop, loop, inputs->loops)
+        HK_EACH (const HkBlock, block, loop->blocks)
+            HK_EACH (const HkAccess, access, block->accesses)
+                for (const HkSubscript *subscript = access->subscripts; subscript;
+                     subscript = subscript->outer)
+                    add_strays(inputs, subscript, &strays);
+    return strays;
+}
+
 static bool is_guarded(const HkBlock *block)
 {
     for (; block; block = block->loop->entry)
@@ -259,8 +288,10 @@ static bool is_guarded(const HkBlock *block)
     return false;
 }
 
-const HkReach *hk_inputs_overrun(HkInputs *inputs)
+const HkReach *hk_inputs_overrun(HkInputs *inputs, double *bytes)
 {
+    const HkReach *first = nullptr;
+    *bytes = 0;
     HK_EACH (const HkReach, reach, inputs->reaches) {
         const HkPlanNode *array = &reach->holder->node;
         const HkInput *element = hk_input_element(reach->holder);
@@ -268,10 +299,12 @@ const HkReach *hk_inputs_overrun(HkInputs *inputs)
         bool is_fixed =
             array->kind == HK_NODE_ARRAY || (declaration && declaration->is_deferred &&
                                              (declaration->is_allocatable || declaration->is_pointer));
-        if (is_fixed && element && !is_guarded(reach->access->block) &&
-            bytes_reached(inputs, reach, true).high >
-                (double)(array->first + array->count) * (double)element->node.size_bytes)
-            return reach;
+        if (!is_fixed || !element || is_guarded(reach->access->block))
+            continue;
+        double beyond = bytes_reached(inputs, reach, true).high -
+                        (double)(array->first + array->count) * (double)element->node.size_bytes;
+        first = !first && beyond > 0 ? reach : first;
+        *bytes += fmax(beyond, 0);
     }
-    return nullptr;
+    return first;
 }
