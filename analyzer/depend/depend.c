@@ -1,5 +1,6 @@
 /* The verdicts on one loop, from its control flow, its scalars, each of its arrays, and how those may
  * overlap. */
+#include "analyzer/depend/reorder.h"
 #include "analyzer/depend/tests.h"
 
 enum { SOLVER_WORK_PER_LOOP = 60000, PAIRS_PER_LOOP = 200000, MOST_DEPENDENCES_LISTED = 4 };
@@ -32,16 +33,6 @@ static void lower(Study *study, unsigned which, HkVerdict verdict, const char *r
 static const char *resting_on(const Study *study, const char *what)
 {
     return hk_arena_printf(study->arena, "rests on %s", what);
-}
-
-void hk_loop_accesses(HkArena *arena, const HkLoop *loop, HkList *accesses)
-{
-    HK_EACH (const HkBlock, block, loop->blocks) {
-        HK_EACH (const HkAccess, access, block->accesses)
-            hk_list_add(arena, accesses, access);
-        if (block->inner)
-            hk_loop_accesses(arena, block->inner, accesses);
-    }
 }
 
 static void judge_calls(Study *study, const HkLoop *loop)
@@ -341,9 +332,8 @@ const HkLoopFacts *hk_loop_facts(HkSolver *solver, const HkSizes *sizes, const H
                                     .with_clauses.verdict = HK_YES, .vectorises.verdict = HK_YES)};
     if (loop->may_leave_early)
         lower(&study, ALL, HK_NO, "when it ends depends on what its iterations find");
-    HkList accesses = {};
     judge_calls(&study, loop);
-    hk_loop_accesses(flow->arena, loop, &accesses);
+    HkList accesses = hk_loop_accesses(flow->arena, loop);
     HkCarriedUses uses = hk_find_carried_uses(&flow->values, loop, &accesses);
     judge_scalars(&study, &uses);
     HkList all = group_by_array(&study, &accesses);

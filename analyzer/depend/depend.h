@@ -53,8 +53,6 @@ bool hk_accesses_may_overlap(const HkLoop *loop, const HkAccess *store, const Hk
 
 /* Whether the language keeps two arrays from overlapping. */
 bool hk_arrays_are_apart(const HkArray *a, const HkArray *b);
-/* Adds the accesses of a loop and of those inside it, as HkAccess. */
-void hk_loop_accesses(HkArena *arena, const HkLoop *loop, HkList *accesses);
 /* A dependence among some of a loop's accesses that is certain, and spans at most `reach` iterations; or
  * nullptr. */
 const HkDependence *hk_find_dependence(HkSolver *solver, const HkSizes *sizes, const HkLoop *loop,

@@ -216,7 +216,7 @@ const char *hk_scope_data(HkStudy *study, HkSite *site)
 {
     Data data = {study, site, &study->sizes.flow->values};
     HkList seen = {};
-    hk_loop_accesses(study->sizes.flow->arena, site->loop, &data.accesses);
+    data.accesses = hk_loop_accesses(study->sizes.flow->arena, site->loop);
     HK_EACH (const HkAccess, access, data.accesses) {
         const char *reason = hk_list_has(&seen, access->array) ? nullptr : add_array(&data, access);
         hk_list_add_once(study->arena, &seen, access->array);

@@ -87,9 +87,8 @@ typedef struct {
 static Touched touched_by(const HkStudy *study, const HkSite *site)
 {
     HkArena *arena = study->sizes.flow->arena;
-    HkList accesses = {};
     Touched touched = {};
-    hk_loop_accesses(arena, site->loop, &accesses);
+    HkList accesses = hk_loop_accesses(arena, site->loop);
     HK_EACH (const HkAccess, access, accesses) {
         const HkVar *var = access->array->var;
         if (var &&

@@ -251,10 +251,9 @@ static bool wanders(const HkAccess *access)
 
 static const char *check_pointers(const HkStudy *study, const HkSite *site)
 {
-    HkList accesses = {};
     const HkAccess *wanderer = nullptr;
     bool stores = false;
-    hk_loop_accesses(study->sizes.flow->arena, site->loop, &accesses);
+    HkList accesses = hk_loop_accesses(study->sizes.flow->arena, site->loop);
     HK_EACH (const HkAccess, access, accesses)
         stores |= access->is_store, wanderer = !wanderer && wanders(access) ? access : wanderer;
     if (!stores || !wanderer || study->request->assumes_no_alias)

@@ -103,8 +103,7 @@ HkList hk_check_accesses(const HkCheck *check, const HkLoop *loop)
 {
     HkArena *arena = check->study->sizes.flow->arena;
     const HkStmt *stmt = check->site->stmt;
-    HkList all = {}, open = {};
-    hk_loop_accesses(arena, loop, &all);
+    HkList open = {}, all = hk_loop_accesses(arena, loop);
     HK_EACH (const HkAccess, access, all) {
         HkPosition at = access->source->at;
         const HkVar *var = access->array->var, *root = hk_root_of(access->source);

@@ -4,7 +4,7 @@
  * names a clause can hold, whether the heading has OpenMP's form, and where lines can go. */
 #pragma once
 
-#include "analyzer/depend/depend.h"
+#include "analyzer/depend/reorder.h"
 #include "analyzer/directives/directives.h"
 #include "analyzer/directives/text.h"
 
