@@ -13,6 +13,9 @@ const char *hk_text_setting(const char *name, const json_t *assumed);
 /* text_advice.c */
 void hk_text_advice(GString *text, const json_t *kernel);
 
+/* text_directives.c */
+void hk_text_directives(GString *text, const json_t *result);
+
 /* text.c */
 void hk_text_machine(GString *text, const json_t *result);
 /* Tables of seven columns. The first and the last are text, and the rest figures. */

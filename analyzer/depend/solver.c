@@ -19,7 +19,7 @@ struct HkSolver {
 typedef struct {
     HkList variables, rows[2],
         choices; /* rows: polynomials that are at least zero, and those that are zero */
-    bool is_exact, is_false;
+    bool is_exact, is_false, is_loose;
 } System;
 
 typedef struct {
@@ -80,9 +80,19 @@ static bool is_plain_size(const HkValue *value)
            value->op != HK_OP_LE && value->op != HK_OP_EQ;
 }
 
+/* A quotient, as in the bounds of tiles, is tied to other sizes more closely than a choice between two is. */
+static bool divides(const HkValue *value)
+{
+    for (int i = 0; hk_value_is_formula(value) && i < value->arg_count; i++)
+        if (divides(value->args[i]))
+            return true;
+    return hk_value_is_op(value, HK_OP_DIV) || hk_value_is_op(value, HK_OP_FLOOR_DIV);
+}
+
 /* Ties a term that is not affine to its arguments, where that can be done. */
 static void define(Search *search, const HkValue *term)
 {
+    search->system.is_loose |= is_plain_size(term) && divides(term);
     if (is_plain_size(term))
         return;
     HkOp kind = hk_value_is_formula(term) && term->kind == HK_VALUE_OP && hk_value_is_integral(term->args[0])
@@ -132,6 +142,7 @@ static void require(Search *search, const HkValue *condition)
     const HkValue *test = is_negated ? condition->args[0] : condition;
     if (test->kind != HK_VALUE_OP || !hk_value_is_formula(test) || !hk_value_is_integral(test->args[0]) ||
         is_plain_size(test) || system->variables.count > MOST_VARIABLES) {
+        system->is_loose |= is_plain_size(test) && divides(test);
         system->is_false |= hk_value_is_int(condition, 0);
         system->is_exact &= system->variables.count <= MOST_VARIABLES;
     } else if (is_negated && (test->op == HK_OP_AND || test->op == HK_OP_OR)) {
@@ -255,5 +266,5 @@ HkSolution hk_solve(HkSolver *solver, HkValues *values, const HkList *conditions
     HK_EACH (const HkValue, condition, *conditions)
         require(&search, condition);
     bool is_solvable = solve(&search, 0);
-    return (HkSolution){is_solvable, search.system.is_exact};
+    return (HkSolution){is_solvable, search.system.is_exact, search.system.is_loose};
 }

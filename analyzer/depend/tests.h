@@ -7,6 +7,7 @@
 typedef struct {
     bool is_solvable;
     bool is_exact; /* false if a solution may be due to what was left free, or the work budget ran out */
+    bool is_loose; /* a long formula with a quotient was taken for a size of its own */
 } HkSolution;
 
 /* Where there is a solution, `fixed[i]` gets the value that `asked[i]` has in all those like it, or
@@ -22,12 +23,14 @@ typedef struct {
     const HkLoop *loop;
     int64_t budget;        /* what the solver may still spend on the loop */
     const HkLoop *against; /* an inner loop that a dependence must go backwards in, to count; or nullptr */
+    HkList assumed;        /* char */
 } HkTester;
 
 typedef struct {
     HkVerdict is_absent;
     const char *rests_on;
     HkDependence dependence;
+    bool is_loose;
 } HkPairResult;
 
 /* Whether `then` can touch what `first` did in an earlier iteration, at most `reach` iterations before. */
@@ -45,5 +48,3 @@ typedef struct {
 
 /* `accesses` are those of the loop and of every loop inside it. */
 HkCarriedUses hk_find_carried_uses(HkValues *values, const HkLoop *loop, const HkList *accesses);
-/* Whether a scalar's next value is worked out from its own last one. */
-bool hk_carried_feeds_itself(const HkCarried *carried, const HkLoop *loop);

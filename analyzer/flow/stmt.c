@@ -75,6 +75,35 @@ static void forget_results(HkWalk *walk, const HkStmt *call)
     }
 }
 
+/* What nothing is known of, and nothing has copied, need not be forgotten. */
+static bool is_in_doubt(const HkWalk *walk, const HkArray *array)
+{
+    const HkVar *var = array->var;
+    if (hk_type_is_floating(array->type) || array->is_restrict ||
+        (var && (var->is_restrict || var->is_const)))
+        return false;
+    if (!var || g_hash_table_contains(walk->watched, var))
+        return true;
+    return (var->storage >= HK_STORAGE_STATIC || var->is_shared) &&
+           hk_state_get(&walk->state, array) != array->initial;
+}
+
+static void forget_all_in_reach(HkWalk *walk, const HkStmt *call)
+{
+    for (int i = 0, count = walk->arrays.count; i < count; i++)
+        if (is_in_doubt(walk, walk->arrays.items[i]))
+            hk_memory_forget(walk, walk->arrays.items[i], call);
+    /* Fortran passes a number by its address, whatever the IR says. */
+    HK_EACH (const HkExpr, argument, call->arguments) {
+        bool is_passed = walk->flow->function->is_fortran && !call->callee->is_defined &&
+                         argument->kind == HK_EXPR_VAR && argument->type->kind == HK_TYPE_INT &&
+                         (argument->var->is_reference || argument->var->storage == HK_STORAGE_LOCAL);
+        HkArray *array = is_passed ? hk_array_of_variable(walk, argument->var) : nullptr;
+        if (array && !hk_state_get(&walk->state, array)->scope)
+            hk_memory_forget(walk, array, call);
+    }
+}
+
 static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *arguments)
 {
     const HkFunction *callee = call->callee;
@@ -88,6 +117,8 @@ static void call_unseen(HkWalk *walk, const HkStmt *call, const HkValue *const *
             anchor->target->type->kind == HK_TYPE_POINTER)
             hk_array_at(walk, hk_state_get(&walk->state, anchor->target))->is_distinct = true;
     }
+    if (walk->watched && !callee->is_library)
+        forget_all_in_reach(walk, call);
     forget_globals(walk, call);
     forget_results(walk, call);
     hk_list_add_once(walk->arena, &walk->pass->loop->unseen, callee);
@@ -357,7 +388,7 @@ static void walk_region(HkWalk *walk, const HkMarked *region)
             hk_list_add(walk->arena, &flow->outputs, hk_state_get(&walk->state, array));
 }
 
-static HkFlow *new_flow(const HkFunction *function, const HkList *body, bool follows_all,
+static HkFlow *new_flow(const HkFunction *function, const HkList *body, bool follows_all, GHashTable *watched,
                         const HkMarked *region)
 {
     HkArena *arena = hk_arena_new();
@@ -370,6 +401,7 @@ static HkFlow *new_flow(const HkFunction *function, const HkList *body, bool fol
                    .values = &flow->values,
                    .known = known,
                    .follows_all = follows_all,
+                   .watched = watched,
                    .pass = HK_MAKE(arena, HkPass, .loop = flow->body),
                    .context = HK_MAKE(arena, HkContext, .function = function)};
     flow->values.at = function->at;
@@ -392,17 +424,22 @@ static HkFlow *new_flow(const HkFunction *function, const HkList *body, bool fol
 
 HkFlow *hk_flow_new(const HkFunction *function, bool follows_all)
 {
-    return new_flow(function, &function->body, follows_all, nullptr);
+    return new_flow(function, &function->body, follows_all, nullptr, nullptr);
 }
 
 HkFlow *hk_flow_of_body(const HkFunction *function, const HkList *body)
 {
-    return new_flow(function, body, false, nullptr);
+    return new_flow(function, body, false, nullptr, nullptr);
+}
+
+HkFlow *hk_flow_new_wary(const HkFunction *function, GHashTable *watched)
+{
+    return new_flow(function, &function->body, false, watched, nullptr);
 }
 
 HkFlow *hk_flow_of_region(const HkMarked *region)
 {
-    return new_flow(region->function, nullptr, false, region);
+    return new_flow(region->function, nullptr, false, nullptr, region);
 }
 
 void hk_flow_free(HkFlow *flow)

@@ -18,7 +18,8 @@ typedef struct {
     HkFile *file;
     HkDialect dialect;
     const HkHeaders *headers;
-    HkList parts; /* HkPart: every one, each after its parent */
+    HkList parts;         /* HkPart: every one, each after its parent */
+    HkList threadprivate; /* char: the directives of that name */
     bool is_fixed;
     bool keeps_spelling; /* its parts keep their statements as the user wrote them */
     const char *missing; /* the first included file that was not found, or nullptr */
