@@ -2,6 +2,8 @@
  * without taking two arms that exclude each other. */
 #include "analyzer/path.h"
 
+#include "analyzer/early.h"
+
 #include <math.h>
 
 enum { NOMINAL_TRIPS = 1000, MOST_REVISIONS = 32, DEEPEST_CONDITION = 64 };
@@ -140,12 +142,14 @@ static double loop_weight(const HkLoop *loop)
 /* Whether the first arm is the one to take. An arm that never reaches the end of the iteration weighs NAN. */
 static bool prefers_first(const HkPath *path, const HkBlock *block)
 {
-    double a = path->onward[block->next[0]->index], b = path->onward[block->next[1]->index];
+    double a = block->early[0] + path->onward[block->next[0]->index],
+           b = block->early[1] + path->onward[block->next[1]->index];
     return isnan(b) || (!isnan(a) && (path->prefers_heavy ? a >= b : a <= b));
 }
 
 static HkPath *new_path(const HkSizes *sizes, const HkLoop *loop, bool prefers_heavy)
 {
+    hk_weigh_early_work(sizes->flow, (HkLoop *)loop);
     HkPath *path = g_new0(HkPath, 1);
     double *onward = g_new(double, (size_t)loop->blocks.count);
     *path = (HkPath){.sizes = sizes,
@@ -155,11 +159,13 @@ static HkPath *new_path(const HkSizes *sizes, const HkLoop *loop, bool prefers_h
                      .prefers_heavy = prefers_heavy,
                      .facts = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free)};
     for (int i = loop->blocks.count - 1; i >= 0; i--) {
-        const HkBlock *block = loop->blocks.items[i],
-                      *next = block->next[block->condition && !prefers_first(path, block)];
-        onward[i] = block_weight(block) + (next                                 ? onward[next->index]
-                                           : block == loop->last || !loop->last ? 0
-                                                                                : NAN);
+        const HkBlock *block = loop->blocks.items[i];
+        int arm = block->condition && !prefers_first(path, block);
+        const HkBlock *next = block->next[arm];
+        onward[i] = block_weight(block) + block->early[arm] +
+                    (next                                 ? onward[next->index]
+                     : block == loop->last || !loop->last ? 0
+                                                          : NAN);
     }
     return path;
 }
@@ -193,8 +199,9 @@ static HkPath *follow(const HkSizes *sizes, const HkLoop *loop, bool prefers_hea
     HkPath *path = new_path(sizes, loop, prefers_heavy);
     for (const HkBlock *block = loop->blocks.items[0]; block;) {
         hk_list_add(sizes->flow->arena, &path->blocks, block);
-        path->weight += block_weight(block);
-        block = block->next[block->condition && !choose_arm(path, block, forced)];
+        int arm = block->condition && !choose_arm(path, block, forced);
+        path->weight += block_weight(block) + block->early[arm];
+        block = block->next[arm];
     }
     return path;
 }

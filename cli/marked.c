@@ -169,6 +169,22 @@ static const char *find_site(const Sources *sources, const json_t *region, Site 
                             : "its source was not found; name it, as in habakkuk run src -- COMMAND";
 }
 
+/* Each region is modelled by itself, which keeps its ceiling true whatever runs between its calls. */
+static void note_eviction(const HkMachine *machine, const json_t *regions)
+{
+    const char *memory = machine->levels[machine->level_count - 1].name;
+    bool some_spill = false;
+    for (int is_noting = 0; is_noting < 2; is_noting++)
+        HK_JSON_EACH (region, regions) {
+            const json_t *bytes = json_object_get(hk_json_at(region, "source.bytes"), memory);
+            some_spill |= json_number_value(bytes) > 0;
+            if (is_noting && some_spill && json_is_number(bytes) && json_number_value(bytes) == 0)
+                hk_json_add(hk_json_at(region, "source.assumptions"),
+                            hk_json_text("its data stays in the caches between calls, though other regions "
+                                         "overflow them; if those run in between, give --cold"));
+        }
+}
+
 void hk_join_regions(const HkArguments *arguments, GHashTable *database, const HkHeaders *headers,
                      const GPtrArray *paths, json_t *result)
 {
@@ -194,6 +210,7 @@ void hk_join_regions(const HkArguments *arguments, GHashTable *database, const H
                            site.marked->at.file->path);
         hk_region_join(&arguments->request, site.file->unit, site.marked, (json_t *)region, result);
     }
+    note_eviction(arguments->request.run.machine, hk_json_at(result, "regions"));
     HK_EACH (File, file, sources.files) {
         g_clear_pointer(&file->unit, hk_unit_free);
         g_free(file->text);

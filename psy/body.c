@@ -238,7 +238,8 @@ static const HkTerm *assume(HkSchedule *schedule, const HkTerm *part, const void
 static const HkTerm *guard_of(const HkPrinter *printer)
 {
     HkSchedule *schedule = printer->schedule;
-    const HkTerm *guard = hk_term_int(schedule, printer->loop->is_simd && schedule->target < HK_OPENACC);
+    const HkTerm *guard =
+        hk_term_int(schedule, printer->loop->is_simd && schedule->target < HK_OPENACC_LOOPS);
     HK_EACH (const HkWrite, write, printer->writes)
         guard = hk_term_op(schedule, HK_OP_OR, guard,
                            changes(schedule, write->value, hk_term_read(schedule, write->field, 0, 0), 6),

@@ -65,7 +65,7 @@ json_t *hk_schedule_describe(HkSchedule *schedule)
                                           "openacc", "openmp target", "cuda",          "opencl"};
     json_t *once = json_array(), *loops = json_array();
     const bool *waits = hk_schedule_barriers(schedule);
-    bool has_team = schedule->target != HK_SERIAL && schedule->target < HK_OPENACC;
+    bool has_team = schedule->target != HK_SERIAL && schedule->target < HK_OPENACC_LOOPS;
     int barriers = 0;
     HK_EACH (const HkGridLoop, loop, schedule->once)
         json_array_append_new(once, describe_loop(schedule, loop));

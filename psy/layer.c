@@ -37,7 +37,8 @@ static void print_functions(Layer *layer)
             HK_EACH (const HkGridField, field, printer.fields) {
                 if (field->path && !hk_list_has(&layer->given, field))
                     hk_list_add(layer->arena, &layer->given, field);
-                if ((!field->path || schedule->target >= HK_OPENACC) && !hk_list_has(&layer->held, field))
+                if ((!field->path || schedule->target >= HK_OPENACC_LOOPS) &&
+                    !hk_list_has(&layer->held, field))
                     hk_list_add(layer->arena, &layer->held, field);
             }
             HK_EACH (const HkTerm, scalar, is_once ? printer.scalars : (HkList){})
@@ -232,7 +233,7 @@ static const char *file_name(const HkSchedule *schedule)
 
 const char *hk_layer_source(HkSchedule *schedule, const char *name)
 {
-    static const char *const devices[] = {[HK_OPENACC] = "OPENACC",
+    static const char *const devices[] = {[HK_OPENACC_LOOPS] = "OPENACC",
                                           [HK_OPENMP_TARGET] = "TARGET",
                                           [HK_CUDA_GRID] = "CUDA",
                                           [HK_OPENCL_RANGE] = "OPENCL"};

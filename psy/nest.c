@@ -70,7 +70,7 @@ static void print_directive(const HkPrinter *printer, bool waits)
                       waits ? "" : " nowait");
     else if (schedule->target == HK_OPENMP_TASKS)
         hk_print_line(printer->text, 0, "#pragma omp taskloop");
-    else if (schedule->target == HK_OPENACC)
+    else if (schedule->target == HK_OPENACC_LOOPS)
         hk_print_line(printer->text, 0, "#pragma acc parallel loop collapse(2) deviceptr%s", pointers->str);
     else if (schedule->target == HK_OPENMP_TARGET)
         hk_print_line(printer->text, 0,
@@ -100,7 +100,7 @@ static int print_heads(const HkPrinter *printer, const Names *names, int depth, 
     }
     for (int axis = 1; axis >= 0; axis--) {
         const char *counter = names->counters[axis];
-        if (!axis && loop->is_simd && schedule->target < HK_OPENACC)
+        if (!axis && loop->is_simd && schedule->target < HK_OPENACC_LOOPS)
             hk_print_line(printer->text, 0, "#pragma omp simd");
         hk_print_line(printer->text, depth++, "for (int %s = %s; %s <= %s; %s++)%s", counter, first[axis],
                       counter, last[axis], counter, axis ? "" : brace);

@@ -205,8 +205,8 @@ static void aim_at(Step *step, HkTarget target)
     step->schedule->target = target;
     HK_EACH (HkGridLoop, loop, step->schedule->loops)
         if (!hk_loop_is_wrap(loop) &&
-            keeps(step, loop, loop, target >= HK_OPENACC ? HK_BETWEEN_POINTS : HK_BETWEEN_ROWS))
-            loop->is_inlined |= target >= HK_OPENACC;
+            keeps(step, loop, loop, target >= HK_OPENACC_LOOPS ? HK_BETWEEN_POINTS : HK_BETWEEN_ROWS))
+            loop->is_inlined |= target >= HK_OPENACC_LOOPS;
 }
 
 static void use_openmp(Step *step)
@@ -232,7 +232,7 @@ static void use_openmp(Step *step)
 
 static void use_openacc(Step *step)
 {
-    aim_at(step, HK_OPENACC);
+    aim_at(step, HK_OPENACC_LOOPS);
 }
 
 static void use_opencl(Step *step)
@@ -267,7 +267,7 @@ static const char *apply_line(HkSchedule *schedule, char *line)
             continue;
         steps[i].apply(&step);
         HK_EACH (const HkGridLoop, loop, schedule->loops)
-            if (loop->tile[0] && schedule->target >= HK_OPENACC)
+            if (loop->tile[0] && schedule->target >= HK_OPENACC_LOOPS)
                 refuse(&step, "a device makes its own tiles; drop the tile step");
         if (*step.words)
             refuse(&step, "it does not take %s", *step.words);

@@ -80,6 +80,7 @@ struct HkBlock {
     const HkValue *condition;
     HkPosition at;    /* of the branch */
     HkBlock *next[2]; /* if the condition holds, or there is none; and if not */
+    double early[2];  /* the weight of what was worked out before the branch, for only that arm to use */
 };
 
 /* A scalar that the loop assigns. */
@@ -116,6 +117,7 @@ struct HkLoop {
     const HkFunction *looping_callee; /* one of those whose body is in reach, but has loops; or nullptr */
     HkList guesses;      /* char: declarations that its statements rest on, and that are not in reach */
     const char *problem; /* why its own statements cannot be counted, or nullptr */
+    bool has_weighed_early;
 };
 
 typedef struct {

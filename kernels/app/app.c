@@ -57,9 +57,9 @@ static int count_in(App *app, const char *option, const char *text)
     exit(0);
 }
 
-[[noreturn]] static void print_recipes(const App *app)
+[[noreturn]] static void print_recipes()
 {
-    for (const char *const *recipe = app->recipes; *recipe; recipe++)
+    for (const char *const *recipe = app_recipes; *recipe; recipe++)
         puts(*recipe);
     exit(0);
 }
@@ -90,7 +90,7 @@ void app_parse(App *app, int count, char **words)
             app->prints_json = true;
             break;
         case 'l':
-            print_recipes(app);
+            print_recipes();
         case 'h':
             print_help(app);
         default:
@@ -99,9 +99,9 @@ void app_parse(App *app, int count, char **words)
     app->input = app->operand && optind < count ? words[optind++] : nullptr;
     if (optind < count)
         app_fail(app, "it does not take %s; see %s --help", words[optind], app->name);
-    while (app->recipes[app->recipe] && strcmp(app->recipes[app->recipe], recipe) != 0)
+    while (app_recipes[app->recipe] && strcmp(app_recipes[app->recipe], recipe) != 0)
         app->recipe++;
-    if (!app->recipes[app->recipe])
+    if (!app_recipes[app->recipe])
         app_fail(app, "it was built with no recipe %s; --list names those that it has", recipe);
 }
 
@@ -137,7 +137,7 @@ double *app_field(App *app, double value)
 void app_check(App *app, const char *fault)
 {
     if (fault)
-        app_fail(app, "%s: %s", app->recipes[app->recipe], fault);
+        app_fail(app, "%s: %s", app_recipes[app->recipe], fault);
 }
 
 void app_start_clock(App *app)
@@ -181,7 +181,7 @@ int app_end(App *app, const AppChecksum *checksums, int count)
     printf(app->prints_json ? "{\"recipe\": \"%s\", \"nx\": %d, \"ny\": %d, \"steps\": %d, \"seconds\": "
                               "%.6g, \"mpoints_per_second\": %.6g, \"checksums\": {"
                             : "%s: %d by %d cells, %d steps in %.3g s, %.4g million points a second\n",
-           app->recipes[app->recipe], grid->nx, grid->ny, app->steps, app->seconds, rate);
+           app_recipes[app->recipe], grid->nx, grid->ny, app->steps, app->seconds, rate);
     for (int k = 0; k < count; k++)
         printf(app->prints_json ? "\"%s\": %.17g%s" : "%s %.17g%s", checksums[k].name, checksums[k].value,
                !app->prints_json ? "\n"

@@ -5,8 +5,8 @@
 
 typedef struct {
     const char *name, *summary;
-    const char *const *recipes; /* ends in nullptr */
-    const char *operand;        /* what the one word that is no option names, if it takes one */
+
+    const char *operand; /* what the one word that is no option names, if it takes one */
 
     int size, steps; /* 0 unless given */
     int recipe;
@@ -22,6 +22,9 @@ typedef struct {
     const char *name;
     double value;
 } AppChecksum;
+
+/* The build lists those that it made a layer for, and then nullptr. */
+extern const char *const app_recipes[];
 
 /* Each of these ends the program if it fails, with status 2. */
 [[noreturn, gnu::format(printf, 2, 3)]] void app_fail(App *app, const char *format, ...);
@@ -40,15 +43,3 @@ void app_write(App *app, const char *names, int count,
                void (*row)(const void *model, int i, int j, double *values), const void *model);
 /* Prints the rate and the checksums, frees the fields, and returns the exit status. */
 int app_end(App *app, const AppChecksum *checksums, int count);
-
-/* From the RECIPES of recipes.h: `layers`, whose `step` has the type of `step_vanilla`, and `recipe_names`.
- */
-#define APP_LAYER(name, function) {function, function##_fetch, function##_end},
-#define APP_NAME(name, function) name,
-#define APP_RECIPES                                                                                          \
-    static const struct {                                                                                    \
-        typeof(step_vanilla) *step;                                                                          \
-        const char *(*fetch)(HkLayer * layer);                                                               \
-        void (*end)(HkLayer * layer);                                                                        \
-    } layers[] = {RECIPES(APP_LAYER)};                                                                       \
-    static const char *const recipe_names[] = {RECIPES(APP_NAME) nullptr}

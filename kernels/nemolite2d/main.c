@@ -1,8 +1,8 @@
 /* NEMOLite2D: a tide that enters a basin from the south. */
 #include "namelist.h"
-#include "recipes.h"
+#include "step.h"
 
-APP_RECIPES;
+#include "layers.h"
 
 static const double latitude = 50, tide_height = 0.2, tide_frequency = 2 * 3.14159 / (12.42 * 3600);
 
@@ -56,7 +56,7 @@ static void describe_cell(const void *data, int i, int j, double *values)
 int main(int count, char **words)
 {
     App app = {"nemolite2d", "The free surface of a tidal basin; by default 256 by 256 cells for 1000 steps.",
-               recipe_names, "[NAMELIST]"};
+               "[NAMELIST]"};
     app_parse(&app, count, words);
     Model model = {namelist_read(&app)};
     const Namelist *namelist = &model.namelist;
@@ -71,12 +71,12 @@ int main(int count, char **words)
     app_start_clock(&app);
     for (int k = 0; k < app.steps; k++) {
         double level = tide_height * sin(tide_frequency * ((namelist->nit000 + k) * physics.dt));
-        app_check(&app, layers[app.recipe].step(&layer, &app.grid, &model.grid, &physics, level, &model.now,
-                                                &next));
+        app_check(&app, app_layers[app.recipe].step(&layer, &app.grid, &model.grid, &physics, level,
+                                                    &model.now, &next));
     }
-    app_check(&app, layers[app.recipe].fetch(&layer));
+    app_check(&app, app_layers[app.recipe].fetch(&layer));
     app_stop_clock(&app);
-    layers[app.recipe].end(&layer);
+    app_layers[app.recipe].end(&layer);
 
     app_write(&app, "x y depth height u v", 6, describe_cell, &model);
     return app_end(&app,

@@ -1,9 +1,9 @@
 #include "namelist.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum { LARGEST_BYTES = 1 << 16 };
 
@@ -20,12 +20,12 @@ static const struct {
 
 static void assign(App *app, Namelist *namelist, const char *name, char *text)
 {
-    char *exponent = strpbrk(text, "dD"), *end;
+    char *exponent = strchr(text, 'd'), *end;
     if (exponent)
         *exponent = 'e';
     double value = strtod(text, &end);
     for (size_t k = 0; k < sizeof members / sizeof *members; k++)
-        if (strcasecmp(name, members[k].name) == 0) {
+        if (strcmp(name, members[k].name) == 0) {
             if (*end || !(value >= members[k].least && value < 2e9) ||
                 (members[k].is_whole && value != floor(value)))
                 app_fail(app, "%s: %s must be a%s number from %g", app->input, name,
@@ -36,7 +36,7 @@ static void assign(App *app, Namelist *namelist, const char *name, char *text)
     app_fail(app, "%s: &namctl has no %s", app->input, name);
 }
 
-/* With its comments blanked. */
+/* In lower case, with its comments blanked. */
 static void read_text(App *app, char *text)
 {
     FILE *file = fopen(app->input, "r");
@@ -45,6 +45,8 @@ static void read_text(App *app, char *text)
     if ((file && fclose(file) != 0) || has_failed || size == LARGEST_BYTES)
         app_fail(app, "cannot read %s (%s)", app->input,
                  size == LARGEST_BYTES ? "it is over 64 KiB" : strerror(errno));
+    for (size_t k = 0; k < size; k++)
+        text[k] = (char)tolower((unsigned char)text[k]);
     for (char *comment = text; (comment = strchr(comment, '!'));)
         memset(comment, ' ', strcspn(comment, "\r\n"));
 }
@@ -57,7 +59,7 @@ Namelist namelist_read(App *app)
     if (!app->input)
         return namelist;
     read_text(app, text);
-    char *group = strcasestr(text, "&namctl"), *end = group ? strpbrk(group + 1, "/&") : nullptr, *rest;
+    char *group = strstr(text, "&namctl"), *end = group ? strpbrk(group + 1, "/&") : nullptr, *rest;
     if (!end)
         app_fail(app, "%s holds no group from &namctl to /", app->input);
     *end = '\0';

@@ -34,3 +34,6 @@ static inline void step(const HkGrid *cells, const Grid *grid, const Physics *ph
     HK_INVOKE(cells, HK_U_POINTS, surface_u, grid, now, next);
     HK_INVOKE(cells, HK_V_POINTS, surface_v, grid, now, next);
 }
+
+typedef const char *StepLayer(HkLayer *layer, const HkGrid *cells, const Grid *grid, const Physics *physics,
+                              double level, const State *now, const State *next);

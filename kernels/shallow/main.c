@@ -1,8 +1,8 @@
 /* Shallow: a wave on a doubly periodic plane. */
 #include "app.h"
-#include "recipes.h"
+#include "step.h"
 
-APP_RECIPES;
+#include "layers.h"
 
 static const double spacing = 1e5, dt = 90, amplitude = 1e6, filter = 0.001, mean_p = 5e4;
 
@@ -47,8 +47,7 @@ int main(int count, char **words)
 {
     App app = {
         "shallow",
-        "The shallow-water equations on a doubly periodic grid; by default 256 by 256 cells for 1000 steps.",
-        recipe_names};
+        "The shallow-water equations on a doubly periodic grid; by default 256 by 256 cells for 1000 steps."};
     app_parse(&app, count, words);
     app.size = app.size ? app.size : 256, app.steps = app.steps ? app.steps : 1000;
     app_set_grid(&app, app.size, app.size, 1);
@@ -61,12 +60,12 @@ int main(int count, char **words)
     /* The first step is a forward one, and is not filtered. */
     app_start_clock(&app);
     for (int k = 0; k < app.steps; k++)
-        app_check(&app, layers[app.recipe].step(&layer, &app.grid,
-                                                &(Scheme){spacing, spacing, k ? 2 * dt : dt, k ? filter : 0},
-                                                &work, &model.old, &model.now, &next));
-    app_check(&app, layers[app.recipe].fetch(&layer));
+        app_check(&app, app_layers[app.recipe].step(
+                            &layer, &app.grid, &(Scheme){spacing, spacing, k ? 2 * dt : dt, k ? filter : 0},
+                            &work, &model.old, &model.now, &next));
+    app_check(&app, app_layers[app.recipe].fetch(&layer));
     app_stop_clock(&app);
-    layers[app.recipe].end(&layer);
+    app_layers[app.recipe].end(&layer);
 
     app_write(&app, "x y p u v", 5, describe_cell, &model);
     return app_end(&app,

@@ -39,3 +39,6 @@ static inline void step(const HkGrid *grid, const Scheme *scheme, const Work *wo
     HK_INVOKE(grid, HK_T_POINTS, advance, grid->width, scheme, work, old, next);
     HK_INVOKE(grid, HK_T_POINTS, smooth, grid->width, scheme, old, now, next);
 }
+
+typedef const char *StepLayer(HkLayer *layer, const HkGrid *grid, const Scheme *scheme, const Work *work,
+                              const State *old, const State *now, const State *next);

@@ -118,3 +118,37 @@ void dump(int n, const double *a)
     for (int i = 0; i < n; i++)
         printf("%g\n", a[i]);
 }
+
+// The work stands before the branch that decides whether it is kept.
+// @run --set n=100
+// @ kept_if_wet flops=3 lightest_path.flops=0
+void kept_if_wet(int n, double *restrict a, const double *restrict b, const int *wet)
+{
+    for (int i = 0; i < n; i++) {
+        double old = a[i], next = (b[i] + 1) / (b[i] - 1);
+        a[i] = wet[i] <= 0 ? old : next;
+    }
+}
+
+// @ stored_if_wet flops=3 lightest_path.flops=1
+void stored_if_wet(int n, double *restrict a, double *restrict b, const int *wet)
+{
+    for (int i = 0; i < n; i++) {
+        double next = (b[i] + 1) / (b[i] - 1);
+        if (wet[i])
+            a[i] = next;
+        else
+            b[i] = 2 * a[i];
+    }
+}
+
+// @ summed_if_wet flops=4
+double summed_if_wet(int n, const double *b, const int *wet)
+{
+    double sum = 0;
+    for (int i = 0; i < n; i++) {
+        double part = (b[i] + 1) / (b[i] - 1);
+        sum += !wet[i] ? 0 : part;
+    }
+    return sum;
+}
