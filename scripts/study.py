@@ -22,6 +22,7 @@ THREADED = {
     "shallow": ["openmp-loops", "fastest"],
 }
 UNFUSED = {"nemolite2d": "inline", "shallow": "simd"}
+LEAST_STEPS = 40  # the first also works out what is hoisted
 
 
 def output(*words: object, threads: int = 1) -> str:
@@ -45,7 +46,7 @@ def rate(app: str, recipe: str, size: int, seconds: float, threads: int = 1) -> 
     steps = 4
     while (taken := timed(steps)["seconds"]) < seconds / 4:
         steps *= 4
-    return max(float(timed(max(int(steps * seconds / taken), 1))["mpoints_per_second"]) for _ in range(3))
+    return max(float(timed(max(int(steps * seconds / taken), LEAST_STEPS))["mpoints_per_second"]) for _ in range(3))
 
 
 def print_stages(sizes: list[int], seconds: float) -> None:
