@@ -9,6 +9,8 @@
 /* Laying out more takes minutes, and nobody could read the picture. */
 enum { MOST_NODES_DRAWN = 1500 };
 
+static const char red[] = "#d62728";
+
 static const struct {
     const char *kind, *shape, *fill;
 } styles[] = {
@@ -37,7 +39,7 @@ static Agnode_t *node_at(Agraph_t *cluster, size_t kernel, double index)
 
 static void mark_critical(void *object)
 {
-    set(object, "color", "#d62728");
+    set(object, "color", red);
     set(object, "penwidth", "2.5");
 }
 
@@ -109,7 +111,7 @@ static void add_schedule(Agraph_t *graph, const json_t *schedule)
         if (flows || !known)
             set(edge, "style", flows ? "solid" : "dashed");
         if (json_integer_value(json_array_get(offset, 0)) || json_integer_value(json_array_get(offset, 1)))
-            mark_critical(edge);
+            set(edge, "color", red);
     }
 }
 

@@ -135,7 +135,13 @@ class GenerateTest(FolderTest):
 
 class Layers(GenerateTest):
     def test_random_kernels_give_the_same_bits_under_any_recipe_that_is_accepted(self):
-        targets = ["openmp loops", "openmp region", "openmp region schedule dynamic", "openmp taskloop", "openmp target"]
+        targets = [
+            "openmp loops",
+            "openmp region",
+            "openmp region schedule dynamic",
+            "openmp taskloop",
+            "openmp target",
+        ]
         accepted = set()
         for seed in range(int(os.environ.get("SEEDS", "20"))):
             draw = random.Random(seed)
@@ -160,7 +166,9 @@ class Layers(GenerateTest):
 
     def test_a_subscript_may_be_chosen_by_the_data(self):
         self.write("step.h", algorithm({"upwind": "a[k] = b[c[k] > 0 ? k - 1 : k + w];"}))
-        self.assertIn({"field": "b", "offsets": [[-1, 0], [0, 1]]}, self.schedule("")["loops"][0]["kernels"][0]["reads"])
+        self.assertIn(
+            {"field": "b", "offsets": [[-1, 0], [0, 1]]}, self.schedule("")["loops"][0]["kernels"][0]["reads"]
+        )
         self.assertEqual(self.outcome("simd"), "0 differ")
 
     def test_a_scalar_is_not_taken_from_a_field_that_is_written(self):
@@ -179,7 +187,9 @@ class Layers(GenerateTest):
     def test_a_call_that_the_loops_cannot_serve_is_refused(self):
         self.write("step.h", algorithm({"p": "a[k] = b[k + 2];"}))
         self.assertIn("two names", self.outcome("simd", MAIN.replace("f[1][1], f[1][2]", "f[1][0], f[1][2]")))
-        self.assertIn("halo of 2", self.outcome("simd", MAIN.replace("9, 3", "9, 1").replace("  step(", "  if (0) step(")))
+        self.assertIn(
+            "halo of 2", self.outcome("simd", MAIN.replace("9, 3", "9, 1").replace("  step(", "  if (0) step("))
+        )
         self.assertIn("grid of 8 by 8", self.outcome("bounds 8 8"))
 
 

@@ -41,12 +41,16 @@ class MiniApps(FolderTest):
 
     def test_every_recipe_gives_the_published_checksums_and_agrees_with_vanilla_at_odd_sizes(self):
         for name in TOLERANCE:
-            expected = {size: self.checksums(name, "--size", size, "--steps", 100, "--recipe", "vanilla") for size in [3, 37]}
+            expected = {
+                size: self.checksums(name, "--size", size, "--steps", 100, "--recipe", "vanilla") for size in [3, 37]
+            }
             expected[64] = PUBLISHED[name, 64, 100]
             for recipe in app(name, "--list").stdout.split():
                 with self.subTest(app=name, recipe=recipe):
                     for size, threads in [(64, 1), (64, 2), (37, 3), (3, 2)]:
-                        found = self.checksums(name, "--size", size, "--steps", 100, "--recipe", recipe, threads=threads)
+                        found = self.checksums(
+                            name, "--size", size, "--steps", 100, "--recipe", recipe, threads=threads
+                        )
                         self.assert_near(name, found, expected[size])
 
     def test_long_runs(self):
@@ -54,7 +58,9 @@ class MiniApps(FolderTest):
             self.assert_near(name, self.checksums(name, "--size", size, "--steps", steps), expected)
 
     def test_a_namelist_in_and_fields_out(self):
-        text = b"\xef\xbb\xbf! caf\xe9\r\n&NAMCTL\r\n\tJPIGLO = 66, jpjglo=66 ! a/b\r\n nitend=100\r\n dx = 1.0D3\r\n/\r\n"
+        text = (
+            b"\xef\xbb\xbf! caf\xe9\r\n&NAMCTL\r\n\tJPIGLO = 66, jpjglo=66 ! a/b\r\n nitend=100\r\n dx = 1.0D3\r\n/\r\n"
+        )
         fields = self.folder / "the fields"
         found = self.checksums("nemolite2d", self.write("the namelist", text), "--output", fields)
         self.assert_near("nemolite2d", found, PUBLISHED["nemolite2d", 64, 100])
@@ -63,7 +69,12 @@ class MiniApps(FolderTest):
         self.assertAlmostEqual(rows[0][3], 0.2 * math.sin(2 * 3.14159 * 2000 / (12.42 * 3600)), places=12)
 
     def test_bad_input_is_named(self):
-        faults = {"&namctl dz=1 /": "no dz", "&namctl dx=far /": "dx must", "dx=1": "no group", "&namctl dx /": "dx must"}
+        faults = {
+            "&namctl dz=1 /": "no dz",
+            "&namctl dx=far /": "dx must",
+            "dx=1": "no group",
+            "&namctl dx /": "dx must",
+        }
         faults["&namctl jpiglo=9 jpjglo=9 rdt=9e3 nitend=900 /"] = "unstable"
         cases = [([self.write(str(k), text)], words) for k, (text, words) in enumerate(faults.items())]
         cases += [(["--size", "0"], "--size"), (["--size", "99999"], "too many"), (["--recipe", "x"], "--list")]
