@@ -2,7 +2,7 @@
 #include "namelist.h"
 #include "step.h"
 
-#include "layers.h"
+#include "../app/layers.h"
 
 static const double latitude = 50, tide_height = 0.2, tide_frequency = 2 * 3.14159 / (12.42 * 3600);
 

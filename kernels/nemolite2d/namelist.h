@@ -1,7 +1,7 @@
 /* The set-up of a run. */
 #pragma once
 
-#include "app.h"
+#include "../app/app.h"
 
 /* Named as in the group &namctl. The counts of points take in the ring around the sea. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* Shallow: a wave on a doubly periodic plane. */
-#include "app.h"
+#include "../app/app.h"
 #include "step.h"
 
-#include "layers.h"
+#include "../app/layers.h"
 
 static const double spacing = 1e5, dt = 90, amplitude = 1e6, filter = 0.001, mean_p = 5e4;
 

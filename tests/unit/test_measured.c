@@ -52,10 +52,10 @@ static void a_measured_kernel_is_plotted_whatever_its_rank(void **state)
 {
     (void)state;
     json_auto_t *result = new_result();
-    for (int line = 1; line <= 30; line++)
-        hk_measured_set(add_kernel(result, line, 10), line > 10 ? 8e-9 : 0, "bench");
-    assert_written(result, "gp", "mark_measured[20] = 0.5");
-    assert_written(result, "svg", "20: f, line 30");
+    for (int line = 1; line <= 100; line++)
+        hk_measured_set(add_kernel(result, line, 10), line > 80 ? 8e-9 : 0, "bench");
+    assert_written(result, "gp", "i = 20; mark_x[i] = 0.166667; mark_measured[i] = 0.5;");
+    assert_written(result, "svg", "f, line 100");
 }
 
 static void a_command_gives_its_regions(void **state)
