@@ -157,6 +157,7 @@ static Formula operation(const Body *body, const HkTerm *term)
     const HkOpInfo *info = hk_op_info(term->op == HK_OP_AND  ? HK_OP_BIT_AND
                                       : term->op == HK_OP_OR ? HK_OP_BIT_OR
                                                              : term->op);
+    g_assert(term->args[0]);
     const char *pattern = integer_pattern(term), *args[3] = {};
     int own = info->precedence, sum = hk_op_info(HK_OP_ADD)->precedence,
         unary = hk_op_info(HK_OP_NEG)->precedence;

@@ -97,6 +97,7 @@ bool *hk_schedule_barriers(HkSchedule *schedule)
         waits[next - 1] = !later || schedule->target != HK_OPENMP_REGION || schedule->keeps_barriers;
         for (int i = since; later && i < next; i++) {
             const HkGridLoop *earlier = loops->items[i];
+            g_assert(earlier);
             waits[next - 1] |=
                 hk_loops_dependence(schedule, earlier, later,
                                     is_static && earlier->tile[1] == later->tile[1] ? HK_BETWEEN_ROWS

@@ -78,6 +78,7 @@ static const HkTerm *term_of(Reader *reader, const HkValue *value);
 
 static const HkValue *first_choice(const HkValue *value)
 {
+    g_assert(value);
     const HkValue *found = hk_value_is_op(value, HK_OP_SELECT) ? value->args[0]
                            : value->type == &hk_type_bool      ? value
                                                                : nullptr;
@@ -162,6 +163,7 @@ static const HkTerm *operation_of(Reader *reader, const HkValue *value)
             args[1] = hk_term_op(reader->schedule, op, args[1], term_of(reader, value->args[i]), nullptr);
         else
             args[i] = term_of(reader, value->args[i]);
+    g_assert(args[0]);
     bool has_own_type =
         op == HK_OP_CONVERT || (op > HK_OP_SELECT && value->type->kind != args[0]->type->kind);
     return has_own_type ? hk_term(reader->schedule,

@@ -63,6 +63,7 @@ static bool is_op(const HkTerm *term, HkOp op)
 
 static const HkTerm *choose(HkSchedule *schedule, const HkTerm *condition, const HkTerm *a, const HkTerm *b)
 {
+    g_assert(condition && a && b);
     if (is_op(condition, HK_OP_NOT))
         return choose(schedule, condition->args[0], b, a);
     a = is_op(a, HK_OP_SELECT) && a->args[0] == condition ? a->args[1] : a;

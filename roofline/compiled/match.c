@@ -370,11 +370,12 @@ static bool is_only_a_stand_in(const Place *place, const HkList *versions)
         scalar = own->loop;
     }
     HK_EACH (const HkRoutine, routine, place->scope->run->listing->routines)
-        HK_EACH (const HkCodeBlock, block,
-                 hk_list_has(&routine->loops, scalar) ? routine->blocks : (HkList){})
-            HK_EACH (const HkInstruction, own, block->instructions)
-                if (own->work <= HK_WORK_FMA && own->bits > 0 && is_within(place, own))
-                    return true;
+        if (hk_list_has(&routine->loops, scalar)) {
+            HK_EACH (const HkCodeBlock, block, routine->blocks)
+                HK_EACH (const HkInstruction, own, block->instructions)
+                    if (own->work <= HK_WORK_FMA && own->bits > 0 && is_within(place, own))
+                        return true;
+        }
     return false;
 }
 
