@@ -10,10 +10,9 @@ void hk_print_line(GString *text, int depth, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_string_append_printf(text, "%*s", format[0] == '#' ? 0 : 4 * depth, "");
-    g_string_append_vprintf(text, format, arguments);
-    g_string_append_c(text, '\n');
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_string_append_printf(text, "%*s%s\n", line[0] == '#' ? 0 : 4 * depth, "", line);
 }
 
 void hk_print_list(GString *text, int depth, const char *head, const HkList *texts, const char *tail)
