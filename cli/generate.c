@@ -46,11 +46,12 @@ static bool parse(Generation *generation, char **words, GError **error)
                                      (void *)&generation->outputs,
                                      "Write the layer as .c or .cu, or its header as .h", "FILE"},
                                     {0}};
-    const HkOwnOptions own = {"ALGORITHM [KERNELS...] [-- compiler flags]",
+    const HkOwnOptions own = {"generate ALGORITHM [KERNELS...] [-- compiler flags]",
                               "Writes the loops that run an algorithm's point-wise kernels, as a recipe "
                               "says.\nWithout -o, it prints their schedule.",
                               entries, .common = "function json dag"};
     HkArguments *arguments = &generation->arguments;
+    words[1] = words[0];
     if (!hk_arguments_parse(arguments, words + 1, &own, error))
         return false;
     if (!arguments->inputs)

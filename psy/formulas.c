@@ -39,6 +39,12 @@ static const char *path_of(const HkValue *scalar)
                : nullptr;
 }
 
+/* Whether its name leaves out no subscript. */
+static bool is_nameable(const HkArray *array)
+{
+    return !array || (!array->is_rows && !strstr(array->name, "[]") && is_nameable(array->holder));
+}
+
 /* The length of a row, if a term is that times the counter of the rows. */
 static const HkValue *row_length_in(const Reader *reader, const HkValue *term)
 {
@@ -56,7 +62,10 @@ static const HkTerm *point_at(Reader *reader, const HkValue *address, const HkAr
     const HkValue *anchor = hk_poly_anchor(address), *width = nullptr, *along;
     for (int i = 0; i < hk_poly_term_count(address) && !width; i++)
         width = row_length_in(reader, hk_poly_term(address, i, &(int64_t){}));
-    if (!anchor || !width || anchor->scope || array->is_rows || anchor->kind == HK_VALUE_ADDRESS ||
+    const char *path = !anchor || anchor->kind != HK_VALUE_LOAD ? array->name
+                       : is_nameable(anchor->array)             ? anchor->variable
+                                                                : nullptr;
+    if (!anchor || !width || anchor->scope || !path || anchor->kind == HK_VALUE_ADDRESS ||
         type->kind == HK_TYPE_COMPLEX || (anchor->kind != HK_VALUE_INPUT && anchor->kind != HK_VALUE_LOAD))
         return nullptr;
     const HkValue *across = hk_poly_split(values, hk_poly_add(values, address, -1, anchor), width, &along);
@@ -70,7 +79,7 @@ static const HkTerm *point_at(Reader *reader, const HkValue *address, const HkAr
         offset[axis] = (int)(rest->integer / type->size_bytes) - reader->stage->points.first[axis];
     }
     hk_list_add_text(reader->schedule->arena, &reader->schedule->row_lengths, kept(reader, path_of(width)));
-    return hk_term_read(reader->schedule, hk_schedule_field(reader->schedule, array->name, type), offset[0],
+    return hk_term_read(reader->schedule, hk_schedule_field(reader->schedule, path, type), offset[0],
                         offset[1]);
 }
 
@@ -96,6 +105,12 @@ static const HkValue *decide(const HkValue *part, void *choice)
     return part == ((const Choice *)choice)->condition ? ((const Choice *)choice)->truth : nullptr;
 }
 
+/* The flow passes a stored value straight to its load, unless it cannot tell whether they meet. */
+static bool may_follow_store(const HkValue *load)
+{
+    return load->args[1]->kind != HK_VALUE_HEAD && load->args[1]->kind != HK_VALUE_INPUT;
+}
+
 /* A subscript that data chooses, as an upwind scheme's is, becomes a choice between reads. */
 static const HkTerm *read_at(Reader *reader, const HkValue *load, const HkValue *address)
 {
@@ -103,6 +118,10 @@ static const HkTerm *read_at(Reader *reader, const HkValue *load, const HkValue 
     const HkValue *condition = first_choice(address);
     const HkTerm *arms[2] = {condition ? nullptr
                                        : point_at(reader, address, load->array, load->source->type)};
+    HK_EACH (const HkWrite, write, reader->stage->writes)
+        if (arms[0] == hk_term_read(reader->schedule, write->field, 0, 0) && may_follow_store(load))
+            return refuse(reader, "reads %s back after it may have written it; keep the value in a variable",
+                          write->field->path);
     if (!condition)
         return arms[0] ? arms[0]
                        : refuse(reader,
@@ -208,7 +227,8 @@ static const HkTerm *scalar_of(Reader *reader, const HkValue *value, const HkTyp
     while (root->holder)
         root = root->holder;
     bool is_passed = root->var && hk_list_has(&reader->schedule->algorithm->parameters, root->var);
-    if (!is_passed && (!root->var || !root->var->declaration || root->var->storage != HK_STORAGE_GLOBAL))
+    if (!is_nameable(value->array) ||
+        (!is_passed && (!root->var || !root->var->declaration || root->var->storage != HK_STORAGE_GLOBAL)))
         return refuse(reader, "reads %s, which the layer cannot name; pass it as an argument",
                       path_of(value));
     hk_list_add_text(reader->schedule->arena, &reader->schedule->holders, kept(reader, value->array->name));
@@ -280,6 +300,7 @@ static void add_store(Reader *reader, const HkAccess *store, const HkTerm *is_re
                hk_expr_text(reader->flow->arena, store->source));
         return;
     }
+    const HkTerm *value = term_of(reader, store->value);
     HkWrite *write = nullptr;
     HK_EACH (HkWrite, earlier, reader->stage->writes)
         write = earlier->field == point->field ? earlier : write;
@@ -287,7 +308,6 @@ static void add_store(Reader *reader, const HkAccess *store, const HkTerm *is_re
         hk_list_add(reader->schedule->arena, &reader->stage->writes,
                     write = HK_MAKE(reader->schedule->arena, HkWrite, point->field, point));
     ((HkGridField *)point->field)->is_written = true;
-    const HkTerm *value = term_of(reader, store->value);
     if (value->type->size_bytes > point->type->size_bytes && value->kind != HK_TERM_CONSTANT)
         value = hk_term(reader->schedule, (HkTerm){HK_TERM_OP, point->type, .op = HK_OP_CONVERT, {value}});
     write->value = hk_term_op(reader->schedule, HK_OP_SELECT, is_reached, value, write->value);

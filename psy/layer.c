@@ -52,6 +52,14 @@ static const char *held_name(const Layer *layer, const HkGridField *field)
     return hk_arena_printf(layer->arena, "hk_%d_%s", field->number, field->name);
 }
 
+/* The IR does not tell bool from char, or long from long long. */
+static const char *given_name(const Layer *layer, const HkGridField *field)
+{
+    return hk_type_is_floating(field->type) ? field->path
+                                            : hk_arena_printf(layer->arena, "(%svoid *)%s",
+                                                              field->is_written ? "" : "const ", field->path);
+}
+
 static void add_argument(const Layer *layer, HkList *arguments, const char *type, const char *value)
 {
     hk_list_add(layer->arena, arguments,
@@ -77,7 +85,7 @@ static void print_call(const Layer *layer, const HkPrinter *printer, int depth, 
         add_argument(layer, &arguments, hk_type_text(scalar->type), scalar->text);
     HK_EACH (const HkGridField, field, printer->fields)
         add_argument(layer, &arguments, "cl_mem",
-                     hk_list_has(&layer->held, field) ? held_name(layer, field) : field->path);
+                     hk_list_has(&layer->held, field) ? held_name(layer, field) : given_name(layer, field));
     if (schedule->target == HK_OPENCL_RANGE)
         hk_print_list(layer->text, depth,
                       hk_arena_printf(layer->arena, "hk_launch(hk_layer, %d, \"%s\", %s, (HkArgument[]){",

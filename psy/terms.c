@@ -7,6 +7,7 @@ const char *hk_path_word(HkArena *arena, const char *path)
 {
     g_autoptr(GString) name = g_string_new(path);
     g_string_replace(name, "->", "_", 0);
+    g_string_replace(name, "]", "", 0);
     return hk_arena_printf(arena, "%s", g_strcanon(name->str, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
 }
 

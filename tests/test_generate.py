@@ -171,6 +171,36 @@ class Layers(GenerateTest):
         )
         self.assertEqual(self.outcome("simd"), "0 differ")
 
+    def test_a_mask_may_be_of_any_integer_type(self):
+        for kind in ["_Bool", "char", "long"]:
+            self.write("step.h", algorithm({"p": "if (mask[k]) a[k] = dt;"}).replace("int *mask", f"{kind} *mask"))
+            main = MAIN.replace(
+                "int *mask = HK_FIELD_NEW(&grid, int),", f"{kind} *mask = HK_FIELD_NEW(&grid, {kind}); int"
+            )
+            self.assertEqual(self.outcome("simd", main), "0 differ")
+
+    def test_a_field_is_not_read_back_through_a_chosen_subscript(self):
+        self.write("step.h", algorithm({"p": "a[k] = dt; b[k] = a[c[k] > 0 ? k : k + 1];"}))
+        self.assertIn("reads a back", self.refusal())
+
+    def test_fields_may_stand_in_arrays_and_structs(self):
+        head = "#include <habakkuk_grid.h>\ntypedef struct { double *u, *t[2]; } S;\n"
+        for kind, first, second in [
+            ("S *", "s->t[0]", "s->t[1]"),
+            ("S *", "s->u", "s[1].u"),
+            ("S **", "s[0]->u", "s[1]->u"),
+        ]:
+            self.write(
+                "step.h",
+                f"{head}void p(int i, int j, int w, {kind}s) {{ {first}[j * w + i] = {second}[j * w + i + 1]; }}\n"
+                f"void step(const HkGrid *g, {kind}s) {{ HK_INVOKE(g, HK_T_POINTS, p, g->width, s); }}\n",
+            )
+            if kind == "S **":
+                self.assertIn("the kernel p", self.refusal())
+                continue
+            (kernel,) = self.schedule("simd")["loops"][0]["kernels"]
+            self.assertEqual((kernel["writes"], kernel["reads"]), ([first], [{"field": second, "offsets": [[1, 0]]}]))
+
     def test_a_scalar_is_not_taken_from_a_field_that_is_written(self):
         self.write("step.h", algorithm({"p": "a[k] = b[0];"}))
         self.assertEqual(self.outcome("simd"), "0 differ")

@@ -109,10 +109,10 @@ static const HkValue *load_from(const Search *search, const HkValue *found, bool
                                                             .array = hk_array_at(walk, search->address)});
     if (!load->source) {
         load->source = search->source;
-        const char *name = !load->scope && load->type->kind != HK_TYPE_POINTER
-                               ? hk_array_element_name(walk, search->address)
-                               : nullptr;
-        if (name)
+        const char *name = !load->scope ? hk_array_element_name(walk, search->address) : nullptr;
+        if (load->type->kind == HK_TYPE_POINTER)
+            load->variable = name;
+        else if (name)
             hk_walk_name(walk, load, name);
     }
     return load;
@@ -309,7 +309,7 @@ void hk_memory_store(HkWalk *walk, const HkValue *address, const HkType *type, c
         hk_state_set(walk, array,
                      is_whole_scalar(array, address, type) ? value
                                                            : hk_walk_unknown(walk, array->type, source));
-        if (!value->variable && array->var->storage == HK_STORAGE_LOCAL)
+        if (!value->variable && type->kind != HK_TYPE_POINTER && array->var->storage == HK_STORAGE_LOCAL)
             ((HkValue *)value)->variable = array->var->name;
         if (type->kind != HK_TYPE_POINTER && array->var->storage != HK_STORAGE_TEMPORARY &&
             !walk->context->caller && !is_renamed)

@@ -67,7 +67,7 @@ struct HkValue {
     const HkValue *shape; /* of a sum: itself without the constant, once asked for */
     HkPosition at;
     const HkExpr *source; /* of a load */
-    const char *variable; /* the first that the source keeps it in; or nullptr */
+    const char *variable; /* the first to keep a number, or where a pointer was loaded from; or nullptr */
     HkList notes;         /* HEAD: the stores and clobbers of its loop. A size: the names that it goes by */
     bool is_live;
     int rewriting; /* the last rewrite that met it, and what that made of it */
